@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/access.h"
+#include "device/cluster.h"
 #include "device/failure_report.h"
 #include "support/diagnostics.h"
 
@@ -45,7 +46,8 @@ void Block::start(Dim3 index) {
   const Yield yield = step(main_);
   if (yield == Yield::Finished && main_.alive == 0 && main_.depth == 1) {
     block_.retire_warp();
-  } else if (yield == Yield::Barrier && main_.active == main_.alive) {
+  } else if (yield == Yield::Barrier && main_.active == main_.alive &&
+             block_.cluster().observer() == nullptr) {
     main_.wait_for_change(barriers_left_);
     block_.arrive(*this, {.lanes = main_.alive});
   } else {
@@ -60,6 +62,7 @@ Progress Block::resume() {
     try {
       progress = std::max(progress, warp->resume());
     } catch (const Fault& fault) {
+      if (ClusterObserver* observer = cluster_.observer()) observer->faulted(*warp, fault);
       throw report_fault(*warp, fault);
     } catch (const Error& error) {  // from compiling a function at its first call
       throw report_fault(*warp,
@@ -91,6 +94,8 @@ void Block::retire_warp() {
 
 void Block::release_if_complete(Barrier& barrier) {
   if (barrier.arrived_warps < (barrier.expected_warps != 0 ? barrier.expected_warps : live_warps_)) return;
+  if (ClusterObserver* observer = cluster_.observer())
+    observer->barrier_completed(*this, &barrier - barriers_.data(), barrier);
   for (const unsigned index : EachLane(barrier.waiting_warps)) warps_[index]->leave_barrier(barrier.result);
   barrier = {};
 }

@@ -21,6 +21,7 @@ Cluster::~Cluster() = default;
 void Cluster::prepare(const Launch& launch) {
   launch_ = &launch;
   index_ = UINT64_MAX - 1;
+  if (launch.observer == nullptr) observer_.reset();
   block_count_ = launch.cluster.volume();
   while (blocks_.size() < block_count_) blocks_.push_back(std::make_unique<Block>(*this, blocks_.size()));
   for (const auto& block : blocks()) block->prepare(launch);
@@ -39,6 +40,7 @@ void Cluster::start(uint64_t index) {
     const Dim3 inside = block->rank() == 0 ? Dim3{0, 0, 0} : size.coordinates(block->rank());
     block->start({place_.x * size.x + inside.x, place_.y * size.y + inside.y, place_.z * size.z + inside.z});
   }
+  if (launch_->observer != nullptr) observer_ = launch_->observer->watch(*this, std::move(observer_));
 }
 
 Progress Cluster::run() {
@@ -49,13 +51,19 @@ Progress Cluster::run() {
       progress = std::max(progress, block->resume());
       is_finished &= block->is_finished();
     }
-    if (barrier_.has_arrivals() && barrier_.try_complete(*this))
+    if (barrier_.has_arrivals() && barrier_.try_complete(*this)) {
       progress = std::max(progress, Progress::Advanced);
+      if (observer_ != nullptr) observer_->cluster_barrier_completed();
+    }
     if (is_finished) {
       if (copy_engine_ != nullptr) std::exchange(copy_engine_, nullptr)->finish();
+      if (observer_ != nullptr) observer_->finished();
       return Progress::None;
     }
-    if (progress == Progress::None) throw report_deadlock(*this);
+    if (progress == Progress::None) {
+      if (observer_ != nullptr) observer_->deadlocked();
+      throw report_deadlock(*this);
+    }
     if (progress == Progress::Advanced) continue;
     polls += progress == Progress::PollingGrid ? kGridPollWeight : 1;
     if (progress == Progress::Preempted || polls >= kPatience) {

@@ -9,6 +9,7 @@
 
 #include "device/block.h"
 #include "device/cluster_barrier.h"
+#include "device/observer.h"
 
 namespace heddle::device {
 
@@ -46,6 +47,8 @@ class Cluster {
 
   [[nodiscard]] ClusterBarrier& barrier() { return barrier_; }
   CopyEngine& copy_engine();
+  // Null unless the launch has an observer.
+  [[nodiscard]] ClusterObserver* observer() const { return observer_.get(); }
 
  private:
   void land_copies();
@@ -56,6 +59,7 @@ class Cluster {
   uint64_t index_ = 0;
   Dim3 place_;  // in the grid of clusters
   ClusterBarrier barrier_;
+  std::unique_ptr<ClusterObserver> observer_;
   std::unique_ptr<CopyEngine> copy_engine_;  // null until the running cluster needs one
 };
 

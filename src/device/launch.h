@@ -21,6 +21,7 @@ namespace heddle::device {
 
 class DeviceRuntime;
 class Kernel;
+class LaunchObserver;
 
 // What the kernels of one context share.
 struct Environment {
@@ -53,6 +54,7 @@ struct Launch {
   Address grid_workspace = 0;        // of a cooperative launch: %envreg1 is its high half, %envreg2 its low
   DeviceRuntime* runtime = nullptr;  // if the kernel calls it; outlives the call of `on_finish`
   uint64_t device_graph = 0;         // %current_graph_exec
+  std::shared_ptr<LaunchObserver> observer;
   // Called once, on one of the scheduler's threads, after the last block. It may submit more work.
   std::function<void(std::optional<Failure>)> on_finish;
 };

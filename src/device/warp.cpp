@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "device/block.h"
+#include "device/cluster.h"
 
 namespace heddle::device {
 namespace {
@@ -173,6 +173,7 @@ bool Warp::hold_meetings() {
 }
 
 void Warp::arrive(Split& split, const BarrierArrival& arrival) {
+  if (ClusterObserver* observer = block_.cluster().observer()) observer->arriving(split, arrival);
   split.wait_for_change(barriers_left_);
   if (gathering_.lanes == 0) {
     gathering_ = arrival;

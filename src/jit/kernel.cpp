@@ -7,6 +7,7 @@
 #include "ptx/missing.h"
 #include "support/demangle.h"
 #include "support/diagnostics.h"
+#include "support/hash.h"
 
 namespace heddle::jit {
 namespace {
@@ -20,21 +21,44 @@ void require_all_features(const ptx::Module& module, const ptx::Function& functi
                   missing.size() > 1 ? "\n  `heddle doctor PROGRAM` lists all that is missing" : ""));
 }
 
+// Of all that instrumentation may change.
+std::string hash_of(const ptx::Function& function) {
+  std::string text;
+  const auto add = [&](const ptx::Value& value) {
+    text += fmt::format(" {} {} {} {} {} {}", static_cast<int>(value.kind), static_cast<int>(value.type),
+                        value.is_destination, value.negated, value.index, value.bits);
+  };
+  for (const ptx::Type type : function.registers) text += ptx::info(type).spelling;
+  for (const ptx::Instruction& instruction : function.body) {
+    text += fmt::format("\n{} {}", static_cast<int>(instruction.opcode), instruction.mnemonic->text);
+    if (instruction.guard) add(*instruction.guard);
+    for (const ptx::Operand& operand : instruction.operands) text += operand.is_address ? 'm' : 'a';
+    std::ranges::for_each(instruction.values, add);
+  }
+  return content_hash(text);
+}
+
 }  // namespace
 
 CompiledRoutine::CompiledRoutine(CompiledKernel& owner, uint32_t index)
-    : kernel(owner), function(rewrite(owner.program.module(), owner.program.module().functions[index])) {
+    : kernel(owner),
+      function(rewrite(owner.program.module(), owner.program.module().functions[index])),
+      locals(lay_out_locals(owner.program.module(), function)) {
   const ptx::Module& module = kernel.program.module();
+  const KernelLayout& layout = kernel.layout;
+  const device::Dim3 block = kernel.block;
+  std::string identity =
+      fmt::format("module {} kernel {} function {} block {} {} {} clustered {} shared from {}", module.hash,
+                  layout.functions[0], index, block.x, block.y, block.z, kernel.clustered,
+                  layout.dynamic_shared_start - layout.static_shared_bytes);
+  if (kernel.instrumenter != nullptr) {
+    probes = kernel.instrumenter->instrument(function, {module, layout, locals, block});
+    identity += " instrumented " + hash_of(function);
+  }
   for (const ptx::Instruction& instruction : function.body)
     operations.push_back(find_operation(instruction).value_or(Operation{}));
 
-  const LocalLayout locals = lay_out_locals(module, function);
-  const KernelLayout& layout = kernel.layout;
-  const device::Dim3 block = kernel.block;
-  native_ = compile({module, function, layout, locals, block, kernel.clustered},
-                    fmt::format("module {} kernel {} function {} block {} {} {} clustered {} shared from {}",
-                                module.hash, layout.functions[0], index, block.x, block.y, block.z,
-                                kernel.clustered, layout.dynamic_shared_start - layout.static_shared_bytes));
+  native_ = compile({module, function, layout, locals, block, kernel.clustered}, identity);
   code = native_.code;
   frame = native_.frame();
   local_bytes = locals.size;
@@ -50,11 +74,12 @@ const CompiledRoutine& CompiledRoutine::of(const device::Split& split) {
 }
 
 CompiledKernel::CompiledKernel(Program& owner, const KernelLayout& whole, device::Dim3 shape,
-                               bool has_clusters)
+                               bool has_clusters, Instrumenter* observer)
     : program(owner),
       layout(whole),
       block(shape),
       clustered(has_clusters),
+      instrumenter(observer),
       by_function_(owner.module().functions.size()) {
   const ptx::Module& module = program.module();
   const uint32_t index = layout.functions[0];

@@ -8,6 +8,7 @@
 
 #include "jit/analysis/layout.h"
 #include "jit/compile.h"
+#include "jit/instrumenter.h"
 #include "jit/ops/operation.h"
 #include "jit/program.h"
 
@@ -27,9 +28,16 @@ class CompiledRoutine final : public device::Routine {
   // The routine that a split is running.
   static const CompiledRoutine& of(const device::Split& split);
 
+  void run(uint32_t index, const Call& call) const {
+    if (probes != nullptr) return probes->run(index, call, operations[index]);
+    operations[index].run(call);
+  }
+
   CompiledKernel& kernel;
-  const ptx::Function function;       // rewritten
+  ptx::Function function;  // rewritten, and perhaps instrumented
+  const LocalLayout locals;
   std::vector<Operation> operations;  // by instruction
+  std::unique_ptr<Probes> probes;     // if it is instrumented
 
  private:
   NativeRoutine native_;
@@ -37,7 +45,8 @@ class CompiledRoutine final : public device::Routine {
 
 class CompiledKernel final : public device::Kernel {
  public:
-  CompiledKernel(Program& owner, const KernelLayout& whole, device::Dim3 shape, bool has_clusters);
+  CompiledKernel(Program& owner, const KernelLayout& whole, device::Dim3 shape, bool has_clusters,
+                 Instrumenter* observer);
 
   // Compiles the function at its first call. It is one of layout.functions.
   const CompiledRoutine& routine(uint32_t function);
@@ -46,6 +55,7 @@ class CompiledKernel final : public device::Kernel {
   const KernelLayout& layout;
   const device::Dim3 block;
   const bool clustered;
+  Instrumenter* const instrumenter;
 
  private:
   std::mutex mutex_;

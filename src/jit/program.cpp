@@ -46,7 +46,8 @@ struct Program::State {
     KernelLayout layout;
     Resources resources;
     std::mutex compiling;
-    std::map<std::array<uint32_t, 4>, std::unique_ptr<CompiledKernel>> variants;
+    std::map<std::tuple<uint32_t, uint32_t, uint32_t, bool, Instrumenter*>, std::unique_ptr<CompiledKernel>>
+        variants;
   };
 
   Entry& entry(uint32_t kernel) {
@@ -118,11 +119,14 @@ void Program::initialize(uint32_t variable, std::span<std::byte> bytes) const {
 
 Resources Program::resources(uint32_t kernel) { return state_->entry(kernel).resources; }
 
-std::shared_ptr<device::Kernel> Program::kernel(uint32_t kernel, device::Dim3 block, bool clustered) {
+std::shared_ptr<device::Kernel> Program::kernel(uint32_t kernel, device::Dim3 block, bool clustered,
+                                                Instrumenter* instrumenter) {
   State::Entry& entry = state_->entry(kernel);
   const std::lock_guard lock(entry.compiling);
-  std::unique_ptr<CompiledKernel>& variant = entry.variants[{block.x, block.y, block.z, clustered ? 1U : 0U}];
-  if (variant == nullptr) variant = std::make_unique<CompiledKernel>(*this, entry.layout, block, clustered);
+  std::unique_ptr<CompiledKernel>& variant =
+      entry.variants[{block.x, block.y, block.z, clustered, instrumenter}];
+  if (variant == nullptr)
+    variant = std::make_unique<CompiledKernel>(*this, entry.layout, block, clustered, instrumenter);
   return {shared_from_this(), variant.get()};
 }
 

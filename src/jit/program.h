@@ -15,6 +15,8 @@
 
 namespace heddle::jit {
 
+class Instrumenter;
+
 // What a kernel needs, with all the functions that it can call.
 struct Resources {
   uint32_t static_shared_bytes = 0;
@@ -51,7 +53,8 @@ class Program : public std::enable_shared_from_this<Program> {
 
   // Throws Unsupported, naming the instruction or function and its line, if the kernel needs one that
   // Heddle lacks. `clustered` is for launches with more than one block in a cluster.
-  std::shared_ptr<device::Kernel> kernel(uint32_t kernel, device::Dim3 block, bool clustered);
+  std::shared_ptr<device::Kernel> kernel(uint32_t kernel, device::Dim3 block, bool clustered,
+                                         Instrumenter* instrumenter = nullptr);
 
  private:
   struct State;

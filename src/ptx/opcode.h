@@ -46,6 +46,9 @@ enum class Opcode : uint8_t {
   // Tensor cores.
   Mma, Ldmatrix, Stmatrix, Movmatrix, WmmaLoad, WmmaStore, WmmaMma, Wgmma, WgmmaFence, WgmmaCommit, WgmmaWait,
   SetMaxRegisters,
+
+  // No PTX spells these: see jit/instrumenter.h.
+  Probe, SuspendingProbe,
 };
 // clang-format on
 

@@ -28,5 +28,6 @@ std::optional<Operation> find_video_operation(const ptx::Instruction& instructio
 std::optional<Operation> find_texture_operation(const ptx::Instruction& instruction);
 std::optional<Operation> find_surface_operation(const ptx::Instruction& instruction);
 std::optional<Operation> find_tensor_operation(const ptx::Instruction& instruction);
+std::optional<Operation> find_probe_operation(const ptx::Instruction& instruction);
 
 }  // namespace heddle::jit

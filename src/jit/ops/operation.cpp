@@ -25,6 +25,7 @@ std::optional<Operation> find_operation(const ptx::Instruction& instruction) {
            find_half_operation,       find_approximate_operation, find_compare_operation,
            find_convert_operation,    find_space_operation,       find_video_operation,
            find_texture_operation,    find_surface_operation,     find_tensor_operation,
+           find_probe_operation,
        }) {
     if (const auto operation = family(instruction)) return operation;
   }

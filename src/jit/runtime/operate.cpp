@@ -30,9 +30,9 @@ void wait_for_everyone(const Call& call, const Operation& operation) {
                         static_cast<uint64_t>(instruction.type());
   call.split.meeting = std::make_shared<device::Meeting>(
       kind, call.values,
-      [&instruction, run = operation.run](device::Split& split, LaneMask lanes,
-                                          const device::Operands& values) {
-        run({instruction, *split.warp, split, lanes, values});
+      [&instruction, &routine = CompiledRoutine::of(call.split), index = call.split.instruction](
+          device::Split& split, LaneMask lanes, const device::Operands& values) {
+        routine.run(index, {instruction, *split.warp, split, lanes, values});
       });
   for (const unsigned lane : call.each_lane())
     call.split.meeting->members[lane] = members_of(call, operation.meeting, lane);
@@ -58,7 +58,7 @@ bool heddle_operate(device::SplitState* state, const OperationSite* site, LaneMa
     wait_for_everyone(call, operation);
     return true;
   }
-  operation.run(call);
+  routine.run(site->instruction, call);
   return operation.effect == Effect::Suspends;
 }
 
