@@ -5,10 +5,13 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "support/environment.h"
@@ -41,6 +44,67 @@ std::vector<char*> environment_of(const Command& command) {
                     error == ENOENT ? kNotFound : kCannotExecute);
 }
 
+// Unlike execve, this runs a script that has no #! line, as a shell would.
+void execute(const Command& command) {
+  execvpe(command.program.c_str(), argv_of(command).data(), environment_of(command).data());
+}
+
+// While it lasts, a child's end and the signals that are meant for the child wait to be taken.
+class HeldSignals {
+ public:
+  HeldSignals() : on_child_(std::signal(SIGCHLD, SIG_DFL)) {
+    sigemptyset(&held_);
+    for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE})
+      sigaddset(&held_, signal);
+    sigprocmask(SIG_BLOCK, &held_, &before_);
+  }
+  ~HeldSignals() {
+    while (take({})) {
+    }
+    release();
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+
+  [[nodiscard]] std::optional<siginfo_t> take(timespec patience) const {
+    siginfo_t signal{};
+    return sigtimedwait(&held_, &signal, &patience) > 0 ? std::optional(signal) : std::nullopt;
+  }
+
+  void release() const {
+    std::signal(SIGCHLD, on_child_);
+    sigprocmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+ private:
+  sighandler_t on_child_;
+  sigset_t held_{};
+  sigset_t before_{};
+};
+
+pid_t start_child(const Command& command, const HeldSignals& signals) {
+  std::array<int, 2> failure{};  // a pipe, which carries errno or closes at the exec
+  if (pipe2(failure.data(), O_CLOEXEC) != 0) fail_to_start(command, errno);
+  const pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signals.release();
+    execute(command);
+    _exit(write(failure[1], &errno, sizeof errno) > 0 ? kCannotExecute : kOwnFailure);
+  }
+  int error = errno;
+  close(failure[1]);
+  const bool has_failed = child < 0 || read(failure[0], &error, sizeof error) > 0;
+  close(failure[0]);
+  if (has_failed) fail_to_start(command, error);
+  return child;
+}
+
+// A terminal signals the child itself, and a broken pipe is this process's own.
+bool is_to_be_passed_on(const siginfo_t& signal) {
+  return signal.si_signo != SIGCHLD && signal.si_signo != SIGPIPE && signal.si_code != SI_KERNEL;
+}
+
 }  // namespace
 
 std::optional<fs::path> find_program(const std::string& name) {
@@ -54,9 +118,31 @@ std::optional<fs::path> find_program(const std::string& name) {
 }
 
 void become(const Command& command) {
-  // Unlike execve, this runs a script that has no #! line, as a shell would.
-  execvpe(command.program.c_str(), argv_of(command).data(), environment_of(command).data());
+  execute(command);
   fail_to_start(command, errno);
+}
+
+Ending supervise(const Command& command, const std::function<void()>& meanwhile) {
+  const HeldSignals signals;
+  const pid_t child = start_child(command, signals);
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    const std::optional<siginfo_t> signal = signals.take({.tv_sec = 0, .tv_nsec = 200'000'000});
+    if (!signal) meanwhile();
+    if (signal && is_to_be_passed_on(*signal)) kill(child, signal->si_signo);
+  }
+  if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status)};
+  return {WEXITSTATUS(status)};
+}
+
+void end_as(Ending ending) {
+  std::fflush(nullptr);
+  if (ending.signal != 0) {
+    prctl(PR_SET_DUMPABLE, 0);  // the core worth keeping is the child's
+    std::signal(ending.signal, SIG_DFL);
+    std::raise(ending.signal);
+  }
+  _exit(ending.status);
 }
 
 bool succeeds(const Command& command, const fs::path& output) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +37,18 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 // Replaces this process, so that the program's signals and exit status need no passing on.
 [[noreturn]] void become(const Command& command);
 
+struct Ending {
+  int status = 0;  // as a shell gives it: 128 and the signal's number, if there was one
+  int signal = 0;
+};
+
+// Runs the command as a child that shares this process's streams, gets the signals sent to it, and dies with
+// it. Calls `meanwhile` a few times a second.
+Ending supervise(const Command& command, const std::function<void()>& meanwhile = [] {});
+
+// Ends this process as the child ended. No destructor runs.
+[[noreturn]] void end_as(Ending ending);
+
 // Waits for the command, with its standard output in a file. Returns whether it exited with 0.
 bool succeeds(const Command& command, const std::filesystem::path& output);
 
@@ -52,6 +65,7 @@ class TemporaryFolder {
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
 
  private:

@@ -1,0 +1,1 @@
+heddle_tests(report LIBRARIES heddle_report)
