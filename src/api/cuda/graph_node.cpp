@@ -291,6 +291,9 @@ void cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
 
 void cuGraphKernelNodeGetParams(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS* parameters) {
   const LockedNode node(handle);
+  if (node->type() == CU_GRAPH_NODE_TYPE_KERNEL && node->operation()->kernel() == nullptr)
+    throw Unsupported(
+        "the node of a cuBLAS or cuSOLVER call has no kernel here whose parameters could be read.");
   const auto& kernel = node->operation()->work<driver::KernelLaunch>();
   const device::Launch& launch = kernel.launch;
   auto& [bytes, pointers] = node->loans();

@@ -236,6 +236,7 @@ struct Recorder {
   }
 
   void operator()(const WordOperation& operation) const { append(branch, operation); }
+  void operator()(const LibraryCall& call) const { append(branch, call); }
   void operator()(const auto&) const { refuse_capture(); }
 
   [[noreturn]] void refuse_capture() const {

@@ -31,6 +31,8 @@ std::string text_of(const GraphAllocation& memory) {
 Label label_of(const Operation& operation) {
   switch (operation.type) {
     case CU_GRAPH_NODE_TYPE_KERNEL: {
+      if (operation.kernel() == nullptr)
+        return {fmt::format("KERNEL {}", operation.work<LibraryCall>().name)};
       const auto& kernel = operation.work<KernelLaunch>();
       const device::Launch& launch = kernel.launch;
       return {"KERNEL " + kernel.function->code().name, CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_PARAMS,

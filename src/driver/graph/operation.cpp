@@ -7,6 +7,7 @@ namespace {
 
 struct Typer {
   CUgraphNodeType operator()(const KernelLaunch&) const { return CU_GRAPH_NODE_TYPE_KERNEL; }
+  CUgraphNodeType operator()(const LibraryCall&) const { return CU_GRAPH_NODE_TYPE_KERNEL; }
   CUgraphNodeType operator()(const EventRecord&) const { return CU_GRAPH_NODE_TYPE_EVENT_RECORD; }
   CUgraphNodeType operator()(const EventWait&) const { return CU_GRAPH_NODE_TYPE_WAIT_EVENT; }
   CUgraphNodeType operator()(const WordOperation&) const { return CU_GRAPH_NODE_TYPE_BATCH_MEM_OP; }

@@ -53,6 +53,11 @@ struct Operation {
     return deref(works.empty() ? nullptr : std::get_if<Kind>(works.data()));
   }
 
+  // Null for any other work, which in a kernel node is a library's call.
+  [[nodiscard]] const KernelLaunch* kernel() const {
+    return works.empty() ? nullptr : std::get_if<KernelLaunch>(works.data());
+  }
+
   [[nodiscard]] bool is_memory_node() const { return memory != nullptr; }
 };
 

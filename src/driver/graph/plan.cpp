@@ -10,7 +10,8 @@ namespace {
 // What the GPU can run with no help from the host.
 bool runs_on_device(const Operation& operation) {
   switch (operation.type) {
-    case CU_GRAPH_NODE_TYPE_KERNEL: return !operation.work<KernelLaunch>().function->resources().is_parent;
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+      return operation.kernel() == nullptr || !operation.kernel()->function->resources().is_parent;
     case CU_GRAPH_NODE_TYPE_MEMCPY: {
       const auto& copy = operation.work<Copy>();
       return copy.source.kind && copy.destination.kind;
@@ -37,7 +38,7 @@ void check_node(const Node& node, const Topology::Scope& scope) {
         "the body of a conditional node may only have empty, child and conditional nodes, memsets, "
         "copies without pageable memory, and kernels without dynamic parallelism.");
   }
-  if (operation.type == CU_GRAPH_NODE_TYPE_KERNEL && !operation.work<KernelLaunch>().function->is_open()) {
+  if (operation.kernel() != nullptr && !operation.kernel()->function->is_open()) {
     throw GraphDefect(CUDA_GRAPH_INSTANTIATE_ERROR, handle,
                       "a graph has a kernel whose module or context is gone.");
   }
@@ -45,8 +46,7 @@ void check_node(const Node& node, const Topology::Scope& scope) {
 
 // Grids that run at the same time must not share a barrier.
 SharedOperation own_copy(const SharedOperation& operation) {
-  if (operation->type != CU_GRAPH_NODE_TYPE_KERNEL || !operation->work<KernelLaunch>().workspace)
-    return operation;
+  if (operation->kernel() == nullptr || !operation->kernel()->workspace) return operation;
   return share(with_attributes(*operation, operation->attributes));
 }
 

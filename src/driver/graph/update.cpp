@@ -26,6 +26,7 @@ bool can_move(const Region& old, const Region& fresh) {
 }
 
 CUgraphExecUpdateResult check_kernel(const Operation& old, const Operation& fresh, uint64_t flags) {
+  if (old.kernel() == nullptr || fresh.kernel() == nullptr) return kSuccess;
   const auto& before = old.work<KernelLaunch>();
   const auto& after = fresh.work<KernelLaunch>();
   const jit::Resources& had = before.function->resources();

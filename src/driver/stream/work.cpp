@@ -66,6 +66,15 @@ struct Starter {
     return false;
   }
 
+  bool operator()(const LibraryCall& work) const {
+    if (context.has_failed()) return true;
+    platform().scheduler->post([&work, &done = completion] {
+      work.run();
+      done.complete();
+    });
+    return false;
+  }
+
   bool operator()(const HostCall& work) const {
     if (!may_wait()) return true;
     platform().host_functions.post([&work, *this] {

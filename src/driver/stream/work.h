@@ -13,6 +13,7 @@
 #include "device/launch.h"
 #include "driver/memory/transfer.h"
 #include "driver/stream/event.h"
+#include "driver/stream/library_call.h"
 #include "driver/stream/marker.h"
 
 namespace heddle::driver {
@@ -85,8 +86,8 @@ struct Compound {
   std::function<bool(Context&, Completion&)> start;
 };
 
-using Work =
-    std::variant<KernelLaunch, Copy, Fill, HostCall, EventRecord, EventWait, WordOperation, Free, Compound>;
+using Work = std::variant<KernelLaunch, Copy, Fill, HostCall, EventRecord, EventWait, WordOperation, Free,
+                          Compound, LibraryCall>;
 
 // Fixes what the work's event stands for. Call it once for each start, when the program submits the work.
 void bind(Work& work);
