@@ -56,21 +56,24 @@ void Block::start(Dim3 index) {
   return Progress::Advanced;
 }
 
+[[gnu::always_inline]] inline Progress Block::take_turn(Warp& warp) {
+  try {
+    return warp.resume();
+  } catch (const Fault& fault) {
+    if (ClusterObserver* observer = cluster_.observer()) observer->faulted(warp, fault);
+    throw report_fault(warp, fault);
+  } catch (const Error& error) {  // from compiling a function at its first call
+    throw report_fault(warp, Fault(FaultKind::Unsupported, first_lane(warp.current().alive), error.what()));
+  }
+}
+
 Progress Block::resume() {
   Progress progress = Progress::None;
-  for (const auto& warp : warps()) {
-    try {
-      progress = std::max(progress, warp->resume());
-    } catch (const Fault& fault) {
-      if (ClusterObserver* observer = cluster_.observer()) observer->faulted(*warp, fault);
-      throw report_fault(*warp, fault);
-    } catch (const Error& error) {  // from compiling a function at its first call
-      throw report_fault(*warp,
-                         Fault(FaultKind::Unsupported, first_lane(warp->current().alive), error.what()));
-    }
-  }
+  for (const auto& warp : warps()) progress = std::max(progress, take_turn(*warp));
   return progress;
 }
+
+Progress Block::resume(Warp& warp) { return take_turn(warp); }
 
 [[gnu::always_inline]] void Block::arrive(Warp& warp, const BarrierArrival& arrival) {
   Barrier& barrier = barriers_[arrival.id];

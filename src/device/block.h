@@ -28,6 +28,8 @@ class Block {
   void start(Dim3 index);
   // Gives each warp a turn. Throws KernelFailure.
   Progress resume();
+  // Gives one warp a turn. Throws KernelFailure.
+  Progress resume(Warp& warp);
 
   [[nodiscard]] bool is_finished() const { return live_warps_ == 0; }
   [[nodiscard]] const Launch& launch() const { return *launch_; }
@@ -46,6 +48,7 @@ class Block {
   void retire_warp();
 
  private:
+  inline Progress take_turn(Warp& warp);
   void release_if_complete(Barrier& barrier);
 
   Cluster& cluster_;

@@ -67,7 +67,7 @@ Progress Cluster::run() {
     if (progress == Progress::Advanced) continue;
     polls += progress == Progress::PollingGrid ? kGridPollWeight : 1;
     if (progress == Progress::Preempted || polls >= kPatience) {
-      if (copy_engine_ != nullptr) land_copies();
+      land_copies();
       return progress;
     }
   }
@@ -78,8 +78,8 @@ CopyEngine& Cluster::copy_engine() {
   return *copy_engine_;
 }
 
-// Whatever the warps are polling may be waiting for a copy.
 void Cluster::land_copies() {
+  if (copy_engine_ == nullptr) return;
   try {
     copy_engine_->land_all();
   } catch (const Fault& fault) {

@@ -39,6 +39,8 @@ class Cluster {
   // Runs until it has finished (Progress::None), or should let other clusters have a turn. Throws
   // KernelFailure.
   Progress run();
+  // Completes its asynchronous copies, which warps that poll may be waiting for. Throws KernelFailure.
+  void land_copies();
 
   [[nodiscard]] uint64_t index() const { return index_; }
   [[nodiscard]] std::span<const std::unique_ptr<Block>> blocks() const {
@@ -51,8 +53,6 @@ class Cluster {
   [[nodiscard]] ClusterObserver* observer() const { return observer_.get(); }
 
  private:
-  void land_copies();
-
   const Launch* launch_ = nullptr;
   std::vector<std::unique_ptr<Block>> blocks_;
   unsigned block_count_ = 0;

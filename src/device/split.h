@@ -42,6 +42,9 @@ struct Split : SplitState {
   const uint32_t* watched = nullptr;
   uint32_t seen = 0;
 
+  // An operation with Effect::Suspends sets this to end the warp's turn. Unlike a wait, it parts no lanes.
+  bool is_pausing = false;
+
   uint32_t polls = 0;  // how long its active lanes have kept the others waiting
   LaneMask last_polled = 0;
 

@@ -37,6 +37,11 @@ LaneMask Warp::live() const {
   return lanes;
 }
 
+bool Warp::can_run() const {
+  const auto can_run = [](const Split& split) { return split.alive != 0 && !split.is_blocked(); };
+  return can_run(main_) || std::ranges::any_of(others_, can_run);
+}
+
 void Warp::grow_local_memory(uint32_t bytes_per_lane) {
   local_bytes_ = std::max<uint32_t>(local_bytes_, align_up(bytes_per_lane + kLocalMargin, 16));
   local_.grow_to(size_t{local_bytes_} * kWarpSize);
@@ -93,13 +98,14 @@ Progress Warp::run(Split& split, Yield yield) {
     }
     if (yield == Yield::Finished) {
       split.pop();
-    } else if (yield != Yield::Suspended || split.is_blocked()) {
+    } else if (yield != Yield::Suspended || split.is_blocked() || split.is_pausing) {
       return after_yield(split, yield);
     }
   }
 }
 
 Progress Warp::after_yield(Split& split, Yield yield) {
+  if (std::exchange(split.is_pausing, false)) return Progress::Advanced;
   if (yield == Yield::Barrier || yield == Yield::Suspended) {
     split.polls = 0;
     if (split.active != split.alive) separate(split, split.active);

@@ -46,6 +46,8 @@ class Warp {
   [[nodiscard]] unsigned index() const { return main_.warp_index; }
   // The lanes that have not exited.
   [[nodiscard]] LaneMask live() const;
+  // Whether some of them are waiting for nothing.
+  [[nodiscard]] bool can_run() const;
   // The split that is running, or last ran.
   [[nodiscard]] const Split& current() const { return *current_; }
   [[nodiscard]] std::string describe_waits() const;

@@ -68,7 +68,8 @@ struct Function {
   std::vector<uint32_t> results;
   std::vector<uint32_t> variables;  // those declared in its body
   std::vector<Type> registers;
-  std::vector<Instruction> body;  // ends in a `ret`
+  std::vector<Instruction> body;       // ends in a `ret`
+  std::vector<uint32_t> rolled_loops;  // the instructions that follow a "nounroll" pragma
   LaunchDirectives directives;
   std::optional<uint32_t> card_registers;  // what ptxas gave it, if that is known
 };

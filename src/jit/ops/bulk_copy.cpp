@@ -1,11 +1,12 @@
 // Bulk and tensor copies and reductions, st.async and red.async (manual, sections 9.7.9.12, 9.7.9.25.4,
 // 9.7.9.27.1 and 9.7.13.7). Each lane that executes one starts a copy of its own.
+#include "jit/ops/bulk_copy.h"
+
 #include <fmt/core.h>
 
 #include <memory>
 #include <mutex>
 
-#include "device/async/tensor_copy.h"
 #include "jit/ops/async.h"
 #include "jit/ops/families.h"
 #include "jit/ops/reduction.h"
@@ -160,6 +161,27 @@ void store_async(const Call& call, unsigned lane) {
   start_remote_store(call, lane, data.data(), bytes);
 }
 
+// The tile is checked first, which bounds the work of planning.
+void tensor_copy(const Call& call, unsigned lane) {
+  const bool is_store = call.instruction.space() == ptx::Space::Global;
+  const device::TensorCopy copy = read_tensor_copy(call, lane, is_store);
+  const auto plan = [&](size_t tile_operand) {
+    return copy.plan(call.operand(tile_operand).get<uint32_t>(lane), [&](Address address, uint32_t bytes) {
+      return device::resolve(call.warp, lane, {Space::Global, address}, bytes, 1,
+                             is_store ? Access::Write : Access::Read);
+    });
+  };
+  if (is_store) {
+    const std::byte* tile = shared_bytes(call, lane, shared_address(call, 1, lane, Owner::ThisBlock),
+                                         copy.tile_bytes(), kTileAlignment, Access::Read);
+    return start_global_store(call, lane, plan(1), tile);
+  }
+  Load load(call, lane, 2, copy.is_im2col ? 4 : 3, copy.tile_bytes(), kTileAlignment);
+  std::move(load).start(copy_engine(call), plan(0));
+}
+
+}  // namespace
+
 device::TensorCopy read_tensor_copy(const Call& call, unsigned lane, bool is_store) {
   using device::TensorMap;
   const ptx::Instruction& instruction = call.instruction;
@@ -184,27 +206,6 @@ device::TensorCopy read_tensor_copy(const Call& call, unsigned lane, bool is_sto
   copy.check();
   return copy;
 }
-
-// The tile is checked first, which bounds the work of planning.
-void tensor_copy(const Call& call, unsigned lane) {
-  const bool is_store = call.instruction.space() == ptx::Space::Global;
-  const device::TensorCopy copy = read_tensor_copy(call, lane, is_store);
-  const auto plan = [&](size_t tile_operand) {
-    return copy.plan(call.operand(tile_operand).get<uint32_t>(lane), [&](Address address, uint32_t bytes) {
-      return device::resolve(call.warp, lane, {Space::Global, address}, bytes, 1,
-                             is_store ? Access::Write : Access::Read);
-    });
-  };
-  if (is_store) {
-    const std::byte* tile = shared_bytes(call, lane, shared_address(call, 1, lane, Owner::ThisBlock),
-                                         copy.tile_bytes(), kTileAlignment, Access::Read);
-    return start_global_store(call, lane, plan(1), tile);
-  }
-  Load load(call, lane, 2, copy.is_im2col ? 4 : 3, copy.tile_bytes(), kTileAlignment);
-  std::move(load).start(copy_engine(call), plan(0));
-}
-
-}  // namespace
 
 std::optional<Operation> find_bulk_copy_operation(const ptx::Instruction& instruction) {
   switch (instruction.opcode) {

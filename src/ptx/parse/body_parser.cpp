@@ -58,6 +58,7 @@ void BodyParser::parse_directive() {
   } else if (lexer_.accept(".file")) {
     unit_.lines.parse_file();
   } else if (lexer_.accept(".pragma")) {
+    if (lexer_.at("\"nounroll\"")) function_.rolled_loops.push_back(function_.body.size());
     lexer_.skip_past(';');
   } else if (at_declaration(lexer_)) {
     parse_declarations();
