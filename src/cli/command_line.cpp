@@ -68,6 +68,14 @@ class CommandLine {
     };
     add_setting("--device", "NAME|FILE", settings_.device,
                 "The model of GPU (default: h100; see `heddle devices`)");
+    const auto add_changes = [this](const Words& changes) {
+      for (const std::string& change : changes) settings_.changes.push_back({"--set", change});
+    };
+    command
+        ->add_option_function<Words>("--set", add_changes,
+                                     "Change a figure of it, such as l2.size=25MiB (repeatable)")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
     add_setting("--gpus", "N", settings_.gpus, "How many of them (default: 1)");
     add_setting("--memory", "SIZE", settings_.memory, "Memory of each, such as 4G (default: the model's)");
     add_setting("--threads", "N", settings_.threads, "Worker threads (default: the cores available)");

@@ -22,6 +22,12 @@ void export_settings(const device::MachineSettings& settings) {
     set_variable(device::kDeviceVariable,
                  device::is_builtin_device(name) ? name : fs::absolute(name).string());
   }
+  if (!settings.changes.empty()) {
+    std::string list;
+    for (const device::Setting& change : settings.changes) list += change.value + device::kChangeSeparator;
+    list.pop_back();
+    set_variable(device::kChangesVariable, list);
+  }
   if (settings.memory) set_variable(device::kMemoryVariable, settings.memory->value);
   if (settings.gpus) set_variable(device::kGpusVariable, settings.gpus->value);
   if (settings.threads) set_variable(device::kThreadsVariable, settings.threads->value);

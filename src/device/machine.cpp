@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <algorithm>
+
 #include "device/spec_keys.h"
 #include "support/cores.h"
 #include "support/diagnostics.h"
 #include "support/environment.h"
 #include "support/size.h"
+#include "support/text.h"
 
 namespace heddle::device {
 namespace {
@@ -39,10 +42,22 @@ TensorMath parse_tensor_math(const Setting& setting) {
   throw Error(fmt::format("{} is `{}`, but must be `exact` or `host`", setting.name, setting.value));
 }
 
-Spec parse_device(const Setting& setting) try {
-  return load_spec(setting.value);
-} catch (const Error& error) {
-  throw Error(fmt::format("{}: {}", setting.name, error.what()));
+// An error in a change names the change, and any other names the device's setting.
+Spec parse_device(const MachineSettings& settings) {
+  std::vector<Setting> changes;
+  for (const auto& [name, list] : settings.changes) {
+    for (const std::string_view change : split(list, kChangeSeparator))
+      changes.push_back({name, std::string(change)});
+  }
+  if (!settings.device) return load_spec(kDefaultDevice, changes);
+  try {
+    return load_spec(settings.device->value, changes);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (std::ranges::any_of(changes, [&](const Setting& change) { return message.starts_with(change.name); }))
+      throw;
+    throw Error(fmt::format("{}: {}", settings.device->name, message));
+  }
 }
 
 std::optional<Setting> variable(const char* name) {
@@ -54,16 +69,18 @@ std::optional<Setting> variable(const char* name) {
 }  // namespace
 
 MachineSettings settings_from_environment() {
-  return {.device = variable(kDeviceVariable),
-          .memory = variable(kMemoryVariable),
-          .gpus = variable(kGpusVariable),
-          .threads = variable(kThreadsVariable),
-          .tensor_math = variable(kTensorMathVariable)};
+  MachineSettings settings = {.device = variable(kDeviceVariable),
+                              .memory = variable(kMemoryVariable),
+                              .gpus = variable(kGpusVariable),
+                              .threads = variable(kThreadsVariable),
+                              .tensor_math = variable(kTensorMathVariable)};
+  if (const std::optional<Setting> changes = variable(kChangesVariable)) settings.changes.push_back(*changes);
+  return settings;
 }
 
 Machine make_machine(const MachineSettings& settings) {
   Machine machine;
-  machine.spec = settings.device ? parse_device(*settings.device) : load_spec(kDefaultDevice);
+  machine.spec = parse_device(settings);
   if (settings.memory) machine.spec.memory_bytes = parse_memory(*settings.memory);
   if (settings.tensor_math) machine.spec.tensor_math = parse_tensor_math(*settings.tensor_math);
   if (settings.gpus) machine.gpus = parse_count(*settings.gpus, kMaxGpus);

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "device/spec.h"
 
@@ -13,20 +14,16 @@ inline constexpr const char* kMemoryVariable = "HEDDLE_MEMORY";
 inline constexpr const char* kGpusVariable = "HEDDLE_GPUS";
 inline constexpr const char* kThreadsVariable = "HEDDLE_THREADS";
 inline constexpr const char* kTensorMathVariable = "HEDDLE_TENSOR_MATH";
+inline constexpr const char* kChangesVariable = "HEDDLE_SET";
+inline constexpr char kChangeSeparator = ';';
 
 inline constexpr const char* kDefaultDevice = "h100";
 inline constexpr unsigned kMaxGpus = 16;
 
 struct Machine {
-  Spec spec;             // HEDDLE_DEVICE, with HEDDLE_MEMORY and HEDDLE_TENSOR_MATH applied
+  Spec spec;             // HEDDLE_DEVICE, with HEDDLE_SET, HEDDLE_MEMORY and HEDDLE_TENSOR_MATH applied
   unsigned gpus = 1;     // HEDDLE_GPUS, before CUDA_VISIBLE_DEVICES
   unsigned workers = 1;  // HEDDLE_THREADS, or the cores available to the process
-};
-
-// What the user wrote, and the variable or option where they wrote it.
-struct Setting {
-  std::string name;
-  std::string value;
 };
 
 struct MachineSettings {
@@ -35,6 +32,7 @@ struct MachineSettings {
   std::optional<Setting> gpus;
   std::optional<Setting> threads;
   std::optional<Setting> tensor_math;
+  std::vector<Setting> changes;  // to the device's figures
 };
 
 MachineSettings settings_from_environment();

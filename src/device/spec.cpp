@@ -8,6 +8,7 @@
 
 #include "device/spec_file.h"
 #include "device/spec_keys.h"
+#include "device/timing.h"
 #include "support/diagnostics.h"
 
 namespace heddle::device {
@@ -18,11 +19,11 @@ void require_fits(const SpecFile& file, std::initializer_list<std::string_view> 
                   std::string_view whole) {
   const Figure& bound = file.figures.at(whole);
   const Figure* newest = &bound;
-  int64_t sum = 0;
+  double sum = 0;
   std::string names;
   for (const std::string_view part : parts) {
     const Figure& figure = file.figures.at(part);
-    if (figure.generation <= newest->generation) newest = &figure;
+    if (figure.generation >= newest->generation) newest = &figure;
     sum += figure.values[0];
     names += fmt::format("{}`{}`", names.empty() ? "" : " plus ", part);
   }
@@ -56,8 +57,10 @@ std::map<int, int> attributes_of(const SpecFile& file, const Spec& spec) {
 
 }  // namespace
 
-Spec load_spec(std::string_view name_or_path) {
-  const SpecFile file = read_spec_file(name_or_path);
+Spec load_spec(std::string_view name_or_path) { return load_spec(name_or_path, {}); }
+
+Spec load_spec(std::string_view name_or_path, const std::vector<Setting>& changes) {
+  const SpecFile file = read_spec_file(name_or_path, changes);
   check_consistency(file);
   const auto number = [&](std::string_view key, size_t element = 0) {
     return static_cast<unsigned>(file.figures.at(key).values[element]);
@@ -70,7 +73,7 @@ Spec load_spec(std::string_view name_or_path) {
   spec.name = file.name;
   spec.major = number("compute_capability", 0);
   spec.minor = number("compute_capability", 1);
-  spec.memory_bytes = file.figures.at("memory.size").values[0];
+  spec.memory_bytes = static_cast<uint64_t>(file.figures.at("memory.size").values[0]);
   spec.integrated = number("memory.integrated") != 0;
   spec.clock_khz = number("sm.clock_khz");
   spec.sm_count = number("sm.count");
@@ -99,6 +102,9 @@ Spec load_spec(std::string_view name_or_path) {
       {CU_LIMIT_MAX_L2_FETCH_GRANULARITY, number("limits.l2_fetch_granularity")},
       {CU_LIMIT_PERSISTING_L2_CACHE_SIZE, number("limits.persisting_l2_size")},
   };
+  spec.timing = std::make_shared<Timing>(timing_of(file, spec));
+  spec.calibrated = file.calibrated;
+  for (const Setting& change : changes) spec.changes.push_back(change.value);
   return spec;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@ namespace heddle::device {
 
 // How tensor cores add floating-point products: as the card does, or in the host's single precision.
 enum class TensorMath : uint8_t { Exact, Host };
+
+struct Timing;  // in device/timing.h
 
 struct Spec {
   std::string name;  // as cudaDeviceProp has it
@@ -46,12 +49,25 @@ struct Spec {
   std::map<int, int> attributes;     // every CUdevice_attribute, by number, those above included
   std::map<int, uint64_t> limits;    // the default of each CUlimit that the card has, by number
 
+  std::shared_ptr<const Timing> timing;  // never null once loaded
+  bool calibrated = false;               // whether `heddle calibrate` measured the timing on such a card
+  std::vector<std::string> changes;      // each KEY=VALUE that the user set on top of the file
+
   // 90 for sm_90.
   [[nodiscard]] unsigned architecture() const { return major * 10 + minor; }
 };
 
 // Reads a built-in device by name ("h100"), or a TOML file by path. Throws Error.
 Spec load_spec(std::string_view name_or_path);
+
+// What the user wrote, and the variable or option where they wrote it.
+struct Setting {
+  std::string name;
+  std::string value;
+};
+
+// The same, with changes of the form KEY=VALUE. Of two for one key, the later holds.
+Spec load_spec(std::string_view name_or_path, const std::vector<Setting>& changes);
 
 std::vector<std::string> builtin_devices();
 bool is_builtin_device(std::string_view name);

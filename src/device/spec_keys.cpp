@@ -8,10 +8,11 @@ namespace heddle::device {
 #define VERBATIM(name) \
   SpecKey { "attributes." #name, Number, {ATTR(name)}, std::numeric_limits<int>::min() }
 
-std::span<const SpecKey> spec_keys() {
+namespace {
+
+std::vector<SpecKey> property_keys() {
   using enum SpecKey::Kind;
-  // Never destroyed, since a program may make its first CUDA call from a static destructor.
-  static const auto* const keys = new std::vector<SpecKey>{
+  return {
       {"compute_capability", Number, {ATTR(COMPUTE_CAPABILITY_MAJOR), ATTR(COMPUTE_CAPABILITY_MINOR)}, 0, 9},
 
       {"sm.count", Number, {ATTR(MULTIPROCESSOR_COUNT)}, 1, 4096},
@@ -185,6 +186,17 @@ std::span<const SpecKey> spec_keys() {
       VERBATIM(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED),
       VERBATIM(VULKAN_CIG_SUPPORTED),
   };
+}
+
+}  // namespace
+
+std::span<const SpecKey> spec_keys() {
+  // Never destroyed, since a program may make its first CUDA call from a static destructor.
+  static const auto* const keys = [] {
+    auto* all = new std::vector<SpecKey>(property_keys());
+    for (SpecKey& key : timing_keys()) all->push_back(std::move(key));
+    return all;
+  }();
   return *keys;
 }
 
