@@ -76,6 +76,8 @@ struct Timing {
   } pipe;
 
   struct {
+    double predicate_latency = 0;  // from a comparison to the branch or guarded instruction that reads it
+    double untaken_latency = 0;
     double taken_latency = 0;     // from a taken branch to the warp's next instruction
     double diverged_latency = 0;  // more for a branch that splits a warp, with the later reconvergence
   } branch;
@@ -114,7 +116,8 @@ struct Timing {
     double latency = 0;
     double bytes_per_cycle = 0;    // of hits
     double request_interval = 0;   // between loads that each hit in one line
-    double line_interval = 0;      // for each line of a load whose lanes hit in different lines
+    double line_interval = 0;      // for each line of a load whose lanes hit in different lines and banks
+    double conflict_interval = 0;  // the same, but all in one bank
     double sectors_in_flight = 0;  // the misses that one SM can have outstanding
   } l1;
 
@@ -156,7 +159,7 @@ struct Timing {
     double scattered_reads_per_cycle = 0;   // single sectors of random lines
     double scattered_writes_per_cycle = 0;  // single words of random lines
     double atomic_latency = 0;
-    double atomic_address_interval = 0;      // between requests of one lane, all at one address
+    double atomic_address_interval = 0;      // between one lane's integer additions, all at one address
     double atomic_lane_interval = 0;         // for each lane, when whole warps add floats at one address
     double atomic_line_interval = 0;         // between requests of 32 consecutive words, all in one line
     double atomic_sectors_per_cycle = 0;     // when warps add to consecutive words of many lines
@@ -166,7 +169,10 @@ struct Timing {
   // An efficiency is a sustained rate over peak_dram_gbps().
   struct {
     unsigned channels = 0;
-    double latency = 0;  // of a load that misses every cache, on an idle card
+    double latency = 0;  // of a load that misses every cache, in the SM's own partition of an idle card
+    double refresh_interval = 0;  // between the refreshes that a read may have to wait for
+    double refresh_latency = 0;   // the longest such wait
+    double write_burst = 0;       // how long a channel drains writes while reads wait
     double read_efficiency = 0;
     double write_efficiency = 0;
     double copy_efficiency = 0;    // counting the bytes read and the bytes written

@@ -66,6 +66,8 @@ std::vector<SpecKey> timing_keys() {
       PIPE(shuffle),
       PIPE(vote),
       PIPE(reduce),
+      OR_ZERO(branch.predicate_latency),
+      OR_ZERO(branch.untaken_latency),
       OR_ZERO(branch.taken_latency),
       OR_ZERO(branch.diverged_latency),
       OR_ZERO(barrier.latency),
@@ -96,6 +98,7 @@ std::vector<SpecKey> timing_keys() {
       POSITIVE(l1.bytes_per_cycle),
       POSITIVE(l1.request_interval),
       POSITIVE(l1.line_interval),
+      POSITIVE(l1.conflict_interval),
       KEY(l1.sectors_in_flight, Real, 32, 1 << 20),
 
       SIZE(constant_cache.size, 64, 1 << 20),
@@ -130,6 +133,9 @@ std::vector<SpecKey> timing_keys() {
 
       COUNT(dram.channels, 1024),
       POSITIVE(dram.latency),
+      POSITIVE(dram.refresh_interval),
+      OR_ZERO(dram.refresh_latency),
+      OR_ZERO(dram.write_burst),
       FRACTION(dram.read_efficiency),
       FRACTION(dram.write_efficiency),
       FRACTION(dram.copy_efficiency),
