@@ -15,7 +15,7 @@ add_custom_command(
   VERBATIM)
 add_custom_target(heddle_api_generated DEPENDS generated/stamp)
 
-heddle_part(api USES driver)
+heddle_part(api USES driver EXCEPT face/observers.cpp)
 target_sources(heddle_api PRIVATE "${generated}/entries.cpp" "${generated}/statuses.cpp")
 target_include_directories(heddle_api PUBLIC "${generated}")
 add_dependencies(heddle_api heddle_api_generated)
@@ -26,7 +26,7 @@ target_include_directories(heddle_api_table PUBLIC "${api_headers}")
 add_dependencies(heddle_api_table heddle_api_generated)
 
 # libheddle.so holds all state, and exports one function.
-add_library(heddle_core SHARED face/core.c)
+add_library(heddle_core SHARED face/core.c face/observers.cpp)
 set_target_properties(heddle_core PROPERTIES OUTPUT_NAME heddle LINKER_LANGUAGE CXX)
 target_link_libraries(heddle_core PRIVATE heddle_api)
 target_link_options(heddle_core PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/face/core.map"

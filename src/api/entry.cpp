@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "driver/observer.h"
 #include "driver/refusal.h"
 #include "support/diagnostics.h"
 
@@ -43,9 +44,16 @@ const EntryPoint& current_call() { return *innermost_call; }
 
 int& last_error() { return runtime_error; }
 
-CallScope::CallScope(const EntryPoint& entry) : outer_(std::exchange(innermost_call, &entry)) {}
+CallScope::CallScope(const EntryPoint& entry) : outer_(std::exchange(innermost_call, &entry)) {
+  if (driver::observer != nullptr && outer_ == nullptr)
+    driver::observer->entered({entry.name, entry.is_runtime});
+}
 
-CallScope::~CallScope() { innermost_call = outer_; }
+CallScope::~CallScope() {
+  const EntryPoint& entry = *std::exchange(innermost_call, outer_);
+  if (driver::observer != nullptr && outer_ == nullptr)
+    driver::observer->left({entry.name, entry.is_runtime}, status);
+}
 
 int report_exception() {
   try {

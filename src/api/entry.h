@@ -44,6 +44,8 @@ class CallScope {
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
 
+  int status = 0;  // for the observer
+
  private:
   const EntryPoint* outer_;
 };
@@ -56,24 +58,30 @@ int enter_missing(const EntryPoint& entry);
 // For a function that throws its status.
 template <class Status>
 Status status_of(const EntryPoint& entry, const auto& function) {
-  const CallScope scope(entry);
+  CallScope scope(entry);
   try {
     function();
     return Status();
   } catch (const std::exception&) {
-    return static_cast<Status>(report_exception());
+    scope.status = report_exception();
+    return static_cast<Status>(scope.status);
   }
 }
 
 // For one that returns something. A failure gives the status if that is a status, and else zero.
 template <class Result>
 Result result_of(const EntryPoint& entry, const auto& function) {
-  const CallScope scope(entry);
+  CallScope scope(entry);
   try {
-    return function();
+    if constexpr (std::is_enum_v<Result>) {
+      scope.status = function();
+      return static_cast<Result>(scope.status);
+    } else {
+      return function();
+    }
   } catch (const std::exception&) {
-    [[maybe_unused]] const int status = report_exception();
-    if constexpr (std::is_enum_v<Result>) return static_cast<Result>(status);
+    scope.status = report_exception();
+    if constexpr (std::is_enum_v<Result>) return static_cast<Result>(scope.status);
     return Result();
   }
 }

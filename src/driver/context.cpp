@@ -4,6 +4,7 @@
 #include <limits>
 #include <thread>
 
+#include "driver/observer.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -119,6 +120,7 @@ void Context::fail(const device::Failure& failure) {
   if (failure.kind == device::FaultKind::Stopped) return;
   environment_->output.flush();
   print_diagnostic(failure.message);
+  if (observer != nullptr) observer->context_failed(*this, failure);
   fail(status_of(failure.kind));
 }
 
@@ -167,7 +169,8 @@ void Context::set_limit(CUlimit which, uint64_t value) {
 void Context::provide_heap() {
   const std::lock_guard lock(mutex_);
   if (heap_) return;
-  heap_ = std::make_unique<Buffer>(*this, MemoryKind::Device, limits_[CU_LIMIT_MALLOC_HEAP_SIZE]);
+  heap_ =
+      std::make_unique<Buffer>(*this, MemoryKind::Device, limits_[CU_LIMIT_MALLOC_HEAP_SIZE], Purpose::Heap);
   environment_->heap.assign(heap_->address(), heap_->bytes().size());
 }
 

@@ -10,6 +10,7 @@
 
 #include "driver/context.h"
 #include "driver/memory/host.h"
+#include "driver/observer.h"
 #include "driver/visible_devices.h"
 
 namespace heddle::driver {
@@ -49,20 +50,36 @@ Platform* make_platform() {
   }
 }
 
+void wait_until_idle(std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (Context* context : instance->contexts()) {
+    while (!context->streams().is_idle() && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+  }
+}
+
 // Queued work is dropped, as on the card. Kernels get a moment to stop before exit destroys what they use;
 // it is bounded because a host function may never return, or may be the caller.
 void stop_at_exit() {
-  using namespace std::chrono_literals;
+  if (phase != Phase::Running) return;
+  if (observer != nullptr) wait_until_idle(observer->patience_at_exit());
   Phase running = Phase::Running;
   if (!phase.compare_exchange_strong(running, Phase::Exiting)) return;
-  const std::vector<Context*> contexts = instance->contexts();
-  for (Context* context : contexts) context->abandon();
-  const auto deadline = std::chrono::steady_clock::now() + 500ms;
-  for (Context* context : contexts) {
-    while (!context->streams().is_idle() && std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(100us);
-    }
-  }
+  for (Context* context : instance->contexts()) context->abandon();
+  wait_until_idle(std::chrono::milliseconds(500));
+  if (observer != nullptr) observer->exiting();
+}
+
+// What a library's destructor registers is called after the destructors of all libraries.
+[[gnu::destructor]] void tell_of_exit() {
+  if (observer == nullptr || phase == Phase::Forked) return;
+  on_exit([](int status, void*) { observer->exited(status); }, nullptr);
+}
+
+std::unique_ptr<device::Scheduler> make_scheduler(const device::Machine& machine) {
+  auto chosen = observer != nullptr ? observer->make_scheduler(machine) : nullptr;
+  return chosen ? std::move(chosen) : device::make_worker_pool(machine.workers);
 }
 
 }  // namespace
@@ -70,10 +87,11 @@ void stop_at_exit() {
 Platform::Platform(device::Machine description)
     : machine(std::move(description)),
       gpus(make_gpus(machine)),
+      addresses(observer != nullptr && observer->wants_spaced_memory()),
       pinned(Side::Host, nullptr, reach_of_all()),
       managed(Side::Host, nullptr, reach_of_all()),
       host_pools(nullptr),
-      scheduler(device::make_worker_pool(machine.workers)) {}
+      scheduler(make_scheduler(machine)) {}
 
 Gpu& Platform::gpu(int ordinal) {
   require(static_cast<size_t>(ordinal) < gpus.size(), CUDA_ERROR_INVALID_DEVICE);
@@ -108,6 +126,7 @@ void initialize() {
       explain_host_faults(instance->addresses);
       pthread_atfork(nullptr, nullptr, [] { phase = Phase::Forked; });
       std::atexit(stop_at_exit);
+      if (observer != nullptr) observer->driver_started();
       phase = Phase::Running;
     }
   }

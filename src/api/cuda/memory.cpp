@@ -73,6 +73,7 @@ void cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned flags) {
 }
 
 void cuMemFree(CUdeviceptr address) {
+  driver::announce_free(address);
   driver::check_unsafe_call();
   if (in_runtime_call() || bound_context() != nullptr) context();
   if (address == 0) return;
@@ -106,6 +107,7 @@ void cuMemHostAlloc(void** pointer, size_t size, unsigned flags) {
 }
 
 void cuMemFreeHost(void* pointer) {
+  driver::announce_free(address_of(pointer));
   driver::check_unsafe_call();
   context();
   if (pointer == nullptr) return;
@@ -124,6 +126,7 @@ void cuMemHostRegister(void* pointer, size_t size, unsigned flags) {
 }
 
 void cuMemHostUnregister(void* pointer) {
+  driver::announce_free(address_of(pointer));
   driver::check_unsafe_call();
   context();
   require(pointer != nullptr);

@@ -120,6 +120,7 @@ void cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t size, CUmemoryPool han
 }
 
 void cuMemFreeAsync(CUdeviceptr address, CUstream queue) {
+  driver::announce_free(address);
   const auto orderer = stream(queue);
   if (address == 0 || capture_free(*orderer, address)) return;
   driver::check_unsafe_call();

@@ -216,7 +216,7 @@ class Caller {
     const auto graph = find<Executable>(pointer_to(word(0)), CUDA_ERROR_INVALID_VALUE);
     GraphRun& run = deref(family_.graph());
     require(word(1) == kGraphTailLaunch || word(1) == kGraphFireAndForget || word(1) == kGraphSibling);
-    word(1) == kGraphTailLaunch ? run.launch_as_tail(*graph) : run.launch_now(*graph);
+    word(1) == kGraphTailLaunch ? run.launch_as_tail(*graph) : run.launch_now(*graph, family_.task());
   }
 
   void set_condition() const {

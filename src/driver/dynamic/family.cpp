@@ -9,6 +9,7 @@
 #include "device/routine.h"
 #include "driver/context.h"
 #include "driver/module/module.h"
+#include "driver/observer.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -47,6 +48,7 @@ struct Family::Child final : Completion {
   Family& family;
   Work work;
   uint64_t held_launches;
+  TaskPointer task;
   std::shared_ptr<Child> self;  // until it ends
   unsigned waiting = 0;
   Frontier followers;
@@ -57,7 +59,7 @@ struct Family::Child final : Completion {
 bool Family::start(const KernelLaunch& kernel, Context& context, Completion& completion) {
   const auto family = std::make_shared<Family>(context, completion);
   family->self_ = family;
-  if (!family->start_generation(kernel)) return false;
+  if (!family->start_generation(kernel, nullptr)) return false;
   family->self_.reset();
   return true;
 }
@@ -75,11 +77,21 @@ Lineage Family::lineage() const {
   return lineage;
 }
 
-bool Family::start_generation(Work work) {
+// `after` is null for a tail.
+TaskPointer Family::add_task(const Work& work, const Frontier* after) const {
+  if (!task()) return nullptr;
+  if (after == nullptr)
+    return observer->submitted({work, context_, Submission::Source::Tail, nullptr, {}, task()});
+  std::vector<TaskPointer> tasks;
+  for (const auto& before : *after) tasks.push_back(before->task);
+  return observer->submitted({work, context_, Submission::Source::Child, nullptr, tasks, task()});
+}
+
+bool Family::start_generation(Work work, const TaskPointer& task) {
   const auto* kernel = std::get_if<KernelLaunch>(&work);
   generation_ = {kernel != nullptr ? kernel->function : nullptr};
   unfinished_ = 1;
-  return driver::start(current_.emplace(std::move(work)), context_, *this);
+  return driver::start(current_.emplace(std::move(work)), context_, *this, task);
 }
 
 // The grid or one of its children has ended.
@@ -90,7 +102,8 @@ void Family::complete() {
   while (!later_tails_.empty()) {
     Work tail = std::move(later_tails_.front());
     later_tails_.pop_front();
-    if (!start_generation(std::move(tail))) return;
+    const TaskPointer task = add_task(tail, nullptr);
+    if (!start_generation(std::move(tail), task)) return;
   }
   // A worker tells the parent, so that deep nesting does not grow the stack.
   Completion& completion = completion_;
@@ -102,7 +115,7 @@ void Family::complete() {
 void Family::run(Frontier ready) {
   for (size_t next = 0; next < ready.size(); ++next) {
     const auto child = std::move(ready[next]);
-    if (!driver::start(child->work, context_, *child)) continue;
+    if (!driver::start(child->work, context_, *child, child->task)) continue;
     retire(*child, ready);
     complete();
   }
@@ -119,6 +132,7 @@ void Family::retire(Child& child, Frontier& ready) {
 // A kernel that new work would be queued behind, and that may be waiting for its parent.
 std::shared_ptr<Family::Child> Family::find_blocker(const Frontier& frontier) {
   for (const auto& before : frontier) {
+    if (!before->self) continue;
     if (auto blocker = before->blocker.lock(); blocker && blocker->self) return blocker;
     const auto* kernel = std::get_if<KernelLaunch>(&before->work);
     if (kernel != nullptr && kernel->launch.kernel->may_wait_for_other_blocks) return before;
@@ -144,7 +158,9 @@ void Family::submit(Work work, DeviceStream stream) {
   const auto child = std::make_shared<Child>(*this, std::move(work), held + 1);
   child->blocker = blocker;
   if (blocker) ++blocker->blocked;
+  child->task = add_task(child->work, &frontier);
   for (const auto& before : std::exchange(frontier, {child})) {
+    if (!before->self) continue;
     before->followers.push_back(child);
     ++child->waiting;
   }
@@ -161,11 +177,11 @@ Family::Frontier& Family::named(Handle kind, uint64_t handle) {
   return found->second;
 }
 
-// With only the children that have not ended.
+// Only an observer needs the children that have ended.
 Family::Frontier& Family::frontier_of(DeviceStream stream) {
   Frontier& frontier = stream.handle < kTailLaunch ? generation_.default_streams[stream.block]
                                                    : named(Handle::Stream, stream.handle);
-  std::erase_if(frontier, [](const auto& child) { return !child->self; });
+  if (!task()) std::erase_if(frontier, [](const auto& child) { return !child->self; });
   return frontier;
 }
 

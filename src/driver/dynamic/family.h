@@ -42,6 +42,7 @@ class Family final : public device::DeviceRuntime, private Completion {
 
   [[nodiscard]] Context& context() const { return context_; }
   [[nodiscard]] GraphRun* graph() const { return inherited_.graph; }
+  [[nodiscard]] const TaskPointer& task() const { return inherited_.task; }
   [[nodiscard]] Scratch& scratch() const { return *scratch_; }
   // The kernel that a function pointer in device code names.
   [[nodiscard]] std::shared_ptr<Function> kernel_at(Address address) const;
@@ -79,7 +80,8 @@ class Family final : public device::DeviceRuntime, private Completion {
 
   void complete() override;
   [[nodiscard]] Lineage lineage() const override;
-  bool start_generation(Work work);
+  bool start_generation(Work work, const TaskPointer& task);
+  [[nodiscard]] TaskPointer add_task(const Work& work, const Frontier* after) const;
   void run(Frontier ready);
   void retire(Child& child, Frontier& ready);
 

@@ -4,6 +4,7 @@
 #include "driver/graph/memory.h"
 #include "driver/graph/run.h"
 #include "driver/graph/update.h"
+#include "driver/observer.h"
 
 namespace heddle::driver {
 namespace {
@@ -63,13 +64,18 @@ void Executable::launch(Stream& stream) {
     stream.submit(EventWait{nullptr, last_end_});
   last_end_ = std::make_shared<Marker>();
   stream.submit(Compound{[launch, end = last_end_](Context& context, Completion& completion) {
-    const bool ended = GraphRun::start(std::move(*launch), context, [end, &completion] {
-      end->reach();
-      completion.complete();
-    });
+    const bool ended =
+        GraphRun::start(std::move(*launch), context, {completion.lineage().task}, [end, &completion] {
+          end->reach();
+          completion.complete();
+        });
     if (ended) end->reach();
     return ended;
   }});
+  if (observer == nullptr) return;
+  // That marker is reached before the launch's task has ended.
+  last_end_ = std::make_shared<Marker>();
+  stream.submit(EventRecord{nullptr, last_end_});
 }
 
 GraphLaunch Executable::begin_device_launch(int priority) {

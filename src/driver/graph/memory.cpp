@@ -101,18 +101,14 @@ void reserve(Gpu& gpu, uint64_t bytes) {
 
 void allocate(const std::shared_ptr<GraphAllocation>& memory) {
   GraphPages& pages = *memory->pages;
-  platform().allocations.add({.address = pages.address,
-                              .size = memory->request.size,
-                              .origin = Origin::Graph,
-                              .gpu = &pages.gpu,
-                              .source = memory});
+  platform().allocations.add(allocation_of(memory));
   pages.set_mapped(true);
   pages.is_allocated = true;
   registry().usage[&pages.gpu].allocated += pages.size;
 }
 
 void release_if_allocated(const GraphPages& pages) {
-  if (const auto allocation = platform().allocations.find(pages.address)) release(*allocation);
+  if (const auto allocation = platform().allocations.find(pages.address)) release_in_order(*allocation);
 }
 
 // Refuses if a node would allocate what exists, or free what does not.
@@ -230,6 +226,14 @@ std::shared_ptr<Allocation> planned_allocation(Address address) {
       .address = pages->address, .size = pages->size, .origin = Origin::Graph, .gpu = &pages->gpu});
 }
 
+Allocation allocation_of(const std::shared_ptr<GraphAllocation>& memory) {
+  return {.address = memory->address(),
+          .size = memory->request.size,
+          .origin = Origin::Graph,
+          .gpu = &memory->pages->gpu,
+          .source = memory};
+}
+
 void end_graph_allocation(const Allocation& allocation) {
   const std::lock_guard lock(registry().mutex);
   GraphPages& pages = *static_cast<GraphAllocation&>(*allocation.source).pages;
@@ -240,7 +244,7 @@ void end_graph_allocation(const Allocation& allocation) {
 void free_graph_allocation(Stream& stream, const Allocation& allocation) {
   std::unique_lock lock(registry().mutex);
   const Keepsake mapped = keep_mapped({static_cast<GraphAllocation&>(*allocation.source).pages});
-  release(allocation);
+  release_in_order(allocation);
   lock.unlock();
   stream.submit(Free{allocation.address, [mapped] {}});
 }

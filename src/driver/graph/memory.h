@@ -50,6 +50,8 @@ Keepsake launch_graph_memory(std::span<const Operation* const> nodes, bool frees
 
 // What an allocation node has an address for, whether or not it exists now. Or else null.
 std::shared_ptr<Allocation> planned_allocation(Address address);
+// What the node allocates.
+Allocation allocation_of(const std::shared_ptr<GraphAllocation>& memory);
 // For release().
 void end_graph_allocation(const Allocation& allocation);
 void free_graph_allocation(Stream& stream, const Allocation& allocation);

@@ -3,6 +3,7 @@
 #include "driver/context.h"
 #include "driver/module/function.h"
 #include "driver/platform.h"
+#include "driver/stream/task.h"
 
 namespace heddle::driver {
 namespace {
@@ -20,8 +21,8 @@ std::optional<uint32_t> chosen_body(const Operation& operation, uint32_t bodies)
 
 }  // namespace
 
-bool GraphRun::start(GraphLaunch launch, Context& context, std::function<void()> on_end) {
-  const auto run = std::make_shared<GraphRun>(context, std::move(on_end));
+bool GraphRun::start(GraphLaunch launch, Context& context, TaskPlace place, std::function<void()> on_end) {
+  const auto run = std::make_shared<GraphRun>(context, std::move(place), std::move(on_end));
   run->begin(std::move(launch));
   run->self_ = run;
   return run->drive();
@@ -63,11 +64,13 @@ bool GraphRun::drive() {
       return false;
     } else if (!tails_.empty()) {
       // A tail takes this run's place, so a graph can launch itself for ever.
+      if (place_.parent) join_launch();
       tails_.front().executable->end_device_launch();
       begin(std::move(tails_.front()));
       tails_.pop_front();
       own_tails_ = launched_children_ = 0;
     } else {
+      if (place_.exit) join_launch();
       launch_ = {};  // what it holds must be free before the host learns of the end
       self_.reset();
       return true;
@@ -92,6 +95,7 @@ void GraphRun::enter(ScopeId scope) {
     Step& step = steps_[id];
     step.run = this;
     step.stage = 0;
+    step.task = nullptr;
     step.waiting = topology.vertices[id].dependencies.size();
     if (step.waiting == 0) ready_.push_back(id);
   }
@@ -99,13 +103,17 @@ void GraphRun::enter(ScopeId scope) {
 }
 
 void GraphRun::leave(ScopeId scope) {
-  if (scope != 0) ready_.push_back(launch_.plan->topology->scopes[scope].parent);
+  if (scope == 0) return;
+  const StepId parent = launch_.plan->topology->scopes[scope].parent;
+  if (place_.parent) steps_[parent].task = point_after(last_tasks(scope, steps_[parent].task));
+  ready_.push_back(parent);
 }
 
 // Called when the step may begin, and again whenever something that it started has ended.
 void GraphRun::advance(StepId step) {
   const Topology::Vertex& vertex = launch_.plan->topology->vertices[step];
   if (vertex.bodies != 0 ? start_body(step) : start_work(step)) return;
+  if (place_.parent && !steps_[step].task) pass(step);
   for (const StepId after : vertex.dependents) {
     if (--steps_[after].waiting == 0) ready_.push_back(after);
   }
@@ -126,8 +134,9 @@ bool GraphRun::start_work(StepId step) {
       break;
     }
     Context& context = kernel != nullptr ? kernel->function->context() : context_;
-    if (!driver::start(bound != launch_.events.end() ? bound->second : own, context, steps_[step]))
-      return true;
+    const Work& work = bound != launch_.events.end() ? bound->second : own;
+    if (place_.parent) steps_[step].task = observer->submitted(submission(work, context, tasks_before(step)));
+    if (!driver::start(work, context, steps_[step], steps_[step].task)) return true;
   }
   return false;
 }
@@ -142,6 +151,7 @@ bool GraphRun::start_body(StepId step) {
     platform().scheduler->post([&loop = steps_[step]] { loop.complete(); });
     return true;
   }
+  if (place_.parent && stage == 0) pass(step);
   const auto body = chosen_body(operation, vertex.bodies);
   if (body) enter(vertex.first_body + *body);
   return body.has_value();
@@ -154,18 +164,22 @@ bool GraphRun::set_condition(CUgraphConditionalHandle handle, unsigned value) co
   return true;
 }
 
-void GraphRun::launch_now(Executable& graph) {
+void GraphRun::launch_now(Executable& graph, const TaskPointer& launcher) {
   std::unique_lock lock(mutex_);
   require(launched_children_ < kMostChildren && &graph != launch_.executable.get());
   GraphLaunch launch = graph.begin_device_launch(launch_.priority);
   ++launched_children_;
   ++running_children_;
+  TaskPlace place{place_.parent};
+  if (place.parent) place.exit = exits_of_children_.emplace_back(std::make_shared<TaskPointer>());
   lock.unlock();
+  if (place.parent)
+    place.entry = pass_task({EventWait{}, context_, Submission::Source::Child, nullptr, {}, launcher});
   const auto on_end = [this, child = launch.executable] {
     child->end_device_launch();
     resume(std::nullopt);
   };
-  if (start(std::move(launch), context_, on_end)) on_end();
+  if (start(std::move(launch), context_, std::move(place), on_end)) on_end();
 }
 
 void GraphRun::launch_as_tail(Executable& graph) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "driver/memory/spacing.h"
 #include "driver/refusal.h"
 
 namespace heddle::driver {
@@ -13,6 +14,7 @@ namespace {
 
 // With the host addresses, this stays within what a PageTable indexes without collisions.
 constexpr uint64_t kLargestSpan = device::PageTable::kEntries * kPageSize / 2;
+constexpr uint64_t kLargestSpacedSpan = 16 * kLargestSpan;
 constexpr uint64_t kSmallestSpan = 32 * kPageSize;
 
 // Smaller ranges keep their pages until the host needs them, since programs soon allocate again.
@@ -29,17 +31,27 @@ bool make_usable(std::byte* bytes, uint64_t size) {
 
 }  // namespace
 
-AddressSpace::AddressSpace() {
+AddressSpace::~AddressSpace() = default;
+
+AddressSpace::AddressSpace(bool spaced) {
   // Under `ulimit -v`, half of the addresses are left to the program.
   rlimit limit{};
   getrlimit(RLIMIT_AS, &limit);
-  uint64_t span = std::min<uint64_t>(kLargestSpan, std::bit_floor(limit.rlim_cur / 5));
+  uint64_t span =
+      std::min<uint64_t>(spaced ? kLargestSpacedSpan : kLargestSpan, std::bit_floor(limit.rlim_cur / 5));
   while (span >= kSmallestSpan && !map(span)) span /= 2;
   if (span_ == 0) {
     throw Refusal(CUDA_ERROR_OUT_OF_MEMORY, "cannot reserve addresses for device memory. Raise `ulimit -v`.");
   }
   device_ranges_.assign(start_, span_);
   host_ranges_.assign(start_ + span_, span_ / 2);
+  if (!spaced) return;
+  spaced_ = std::make_unique<SpacedRanges>(start_, span_);
+  // A huge page for each small allocation would take 500 times its size.
+  for (const Side side : {Side::Device, Side::Host}) {
+    const auto [start, size] = spaced_->small_zone(side);
+    madvise(bytes(start), size, MADV_NOHUGEPAGE);
+  }
 }
 
 bool AddressSpace::map(uint64_t span) {
@@ -64,13 +76,16 @@ bool AddressSpace::map(uint64_t span) {
 Address AddressSpace::reserve(Side side, uint64_t size, uint64_t alignment) {
   require(size <= span_ && alignment <= span_, CUDA_ERROR_OUT_OF_MEMORY);
   device::Heap& ranges = side == Side::Device ? device_ranges_ : host_ranges_;
-  const Address start = ranges.allocate(device::align_up(size, kPageSize), std::max(alignment, kPageSize));
+  alignment = std::max(alignment, kPageSize);
+  const Address start = spaced_ ? spaced_->take(side, size, alignment)
+                                : ranges.allocate(device::align_up(size, kPageSize), alignment);
   require(start != 0, CUDA_ERROR_OUT_OF_MEMORY);
   return start;
 }
 
 void AddressSpace::release(Address start, uint64_t size) {
-  madvise(bytes(start), size, size <= kLargestLazyRelease ? MADV_FREE : MADV_DONTNEED);
+  madvise(bytes(start), size, size <= kLargestLazyRelease && !spaced_ ? MADV_FREE : MADV_DONTNEED);
+  if (spaced_) return spaced_->give_back(start);
   (is_device(start) ? device_ranges_ : host_ranges_).free(start);
 }
 

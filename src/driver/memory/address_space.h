@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "device/geometry.h"
 #include "device/heap.h"
@@ -21,9 +22,15 @@ inline std::byte* pointer_to(Address address) { return reinterpret_cast<std::byt
 
 enum class Side : uint8_t { Device, Host };
 
+class SpacedRanges;
+
 class AddressSpace {
  public:
-  AddressSpace();
+  // If `spaced`, ranges lie far apart and are not soon used again, so that a stray access meets no other.
+  explicit AddressSpace(bool spaced = false);
+  ~AddressSpace();
+
+  [[nodiscard]] bool is_spaced() const { return spaced_ != nullptr; }
 
   // Whole pages, with undefined contents.
   Address reserve(Side side, uint64_t size, uint64_t alignment = kPageSize);
@@ -47,6 +54,7 @@ class AddressSpace {
   std::byte* device_bytes_ = nullptr;
   device::Heap device_ranges_;
   device::Heap host_ranges_;
+  std::unique_ptr<SpacedRanges> spaced_;  // in place of those two
 };
 
 }  // namespace heddle::driver

@@ -9,6 +9,7 @@
 #include "driver/memory/advice.h"
 #include "driver/memory/host.h"
 #include "driver/memory/pool.h"
+#include "driver/observer.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -41,11 +42,16 @@ std::shared_ptr<Allocation> Allocations::add(Allocation allocation, CUresult if_
     allocation.synchronous_operations = true;
   }
   auto added = std::make_shared<Allocation>(std::move(allocation));
-  const std::unique_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const auto next = first_after(allocations_, added->address);
   require(next == allocations_.end() || next->first >= added->end(), if_overlapping);
   added->id = ++last_id_;
   allocations_.emplace_hint(next, added->address, added);
+  lock.unlock();
+  // These two are told with their place in a stream's order.
+  if (observer != nullptr && added->origin != Origin::Pooled && added->origin != Origin::Graph) {
+    observer->allocated(*added, nullptr);
+  }
   return added;
 }
 
@@ -98,7 +104,16 @@ void register_host_memory(Context& context, Address start, uint64_t size, unsign
   }
 }
 
+void announce_free(Address address) {
+  if (observer != nullptr && address != 0) observer->freeing(address);
+}
+
 void release(const Allocation& allocation) {
+  if (observer != nullptr) observer->freed(allocation);
+  release_in_order(allocation);
+}
+
+void release_in_order(const Allocation& allocation) {
   if (allocation.origin == Origin::Registered) {
     for (Gpu& gpu : platform().gpus) {
       gpu.set_access(allocation.address, allocation.size, CU_MEM_ACCESS_FLAGS_PROT_NONE);
@@ -114,11 +129,14 @@ void release(const Allocation& allocation) {
   }
 }
 
-Buffer::Buffer(Context& context, MemoryKind kind, uint64_t size, uint64_t alignment)
+Buffer::Buffer(Context& context, MemoryKind kind, uint64_t size, Purpose purpose, uint64_t alignment,
+               std::string name)
     : allocation_(place({.size = std::max<uint64_t>(size, 1),
                          .kind = kind,
                          .origin = Origin::Internal,
-                         .gpu = &context.gpu()},
+                         .gpu = &context.gpu(),
+                         .purpose = purpose,
+                         .name = std::move(name)},
                         alignment)) {}
 
 }  // namespace heddle::driver

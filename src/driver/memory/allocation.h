@@ -8,6 +8,7 @@
 #include <memory>
 #include <shared_mutex>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "driver/memory/address_space.h"
@@ -32,6 +33,9 @@ enum class Origin : uint8_t {
   Internal,  // a Buffer
 };
 
+// What the driver has made a Buffer for.
+enum class Purpose : uint8_t { Own, Variable, Array, Heap };
+
 struct Allocation {
   Address address = 0;
   uint64_t size = 0;
@@ -45,6 +49,8 @@ struct Allocation {
   std::shared_ptr<Advice> advice;  // of managed memory
   uint64_t id = 0;                 // set by Allocations::add
   bool synchronous_operations = false;
+  Purpose purpose = Purpose::Own;  // if it is internal
+  std::string name;                // of a variable, as in the PTX
 
   [[nodiscard]] Address end() const { return address + size; }
   [[nodiscard]] std::span<std::byte> bytes() const;
@@ -74,13 +80,20 @@ std::shared_ptr<Allocation> allocate(Context& context, MemoryKind kind, uint64_t
 // Lets every GPU reach memory of the program's own.
 void register_host_memory(Context& context, Address start, uint64_t size, unsigned flags);
 
-// Ends an allocation, other than a mapped one, at once. The caller has waited for the work that uses it.
+// Ends an allocation at once; a mapped one has been unmapped. The caller has waited for the work that uses
+// it.
 void release(const Allocation& allocation);
+// The same, where the observer learns of the end from a task.
+void release_in_order(const Allocation& allocation);
+
+// Tells the observer that the current call means to free the address. It comes before any check.
+void announce_free(Address address);
 
 // Memory that the driver allocates for its own ends, such as a module's variable. It starts undefined.
 class Buffer {
  public:
-  Buffer(Context& context, MemoryKind kind, uint64_t size, uint64_t alignment = 1);
+  Buffer(Context& context, MemoryKind kind, uint64_t size, Purpose purpose = Purpose::Own,
+         uint64_t alignment = 1, std::string name = {});
   ~Buffer() { release(*allocation_); }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;

@@ -56,12 +56,15 @@ class Arena {
     uint64_t part_count = 0;
     uint64_t room = 0;  // no larger part is free
     std::optional<SharedFile> file;
+    uint64_t charged = 0;  // against the capacity
   };
   using Blocks = std::map<Address, Block>;
 
   Address allocate_part(uint64_t size);
+  Address allocate_spaced(uint64_t size, uint64_t alignment);
+  void count_spaced(int64_t change);
   void set_room(Blocks::iterator block, uint64_t room);
-  Blocks::iterator add_block(uint64_t size, uint64_t alignment);
+  Blocks::iterator add_block(uint64_t size, uint64_t alignment, bool is_charged = true);
   void remove_block(Blocks::iterator block);
 
   Side side_;
@@ -71,6 +74,11 @@ class Arena {
   Reach reach_;
   Blocks blocks_;
   std::set<std::pair<uint64_t, Address>> by_room_;
+
+  // Small allocations where addresses are spaced.
+  std::map<Address, uint64_t> spaced_sizes_;
+  uint64_t spaced_bytes_ = 0;
+  Address next_spaced_ = 0;  // in the page that is being filled, if there is one
 };
 
 }  // namespace heddle::driver

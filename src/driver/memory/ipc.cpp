@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "driver/context.h"
+#include "driver/observer.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -50,10 +51,11 @@ Imports& imports() {
 }  // namespace
 
 MemoryTicket export_memory(const Allocation& allocation) {
+  if (observer != nullptr) observer->exported(allocation);
   Arena& arena = *allocation.arena;
   if (!arena.is_shared(allocation.address)) {
     for (Context* context : platform().contexts()) {
-      if (arena.access(context->gpu()) != CU_MEM_ACCESS_FLAGS_PROT_NONE) context->streams().wait();
+      if (arena.access(context->gpu()) != CU_MEM_ACCESS_FLAGS_PROT_NONE) context->streams().drain();
     }
   }
   return {arena.share(allocation.address), allocation.address - arena.pages_of(allocation.address).start,

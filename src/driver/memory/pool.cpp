@@ -4,6 +4,7 @@
 
 #include "driver/context.h"
 #include "driver/memory/host.h"
+#include "driver/observer.h"
 #include "driver/platform.h"
 #include "driver/stream/stream.h"
 
@@ -52,16 +53,17 @@ Address Pool::allocate(Stream& stream, uint64_t size) {
     require(size <= most - std::min(most, attribute(CU_MEMPOOL_ATTR_USED_MEM_CURRENT)),
             CUDA_ERROR_OUT_OF_MEMORY);
   }
-  Address address = take_pending(stream, size);
+  Address address = platform().addresses.is_spaced() ? 0 : take_pending(stream, size);
   if (address == 0) address = take_fresh(stream, size);
   add_use(size);
-  platform().allocations.add({.address = address,
-                              .size = size,
-                              .kind = kind_,
-                              .origin = Origin::Pooled,
-                              .gpu = gpu_ != nullptr ? gpu_ : &stream.context().gpu(),
-                              .arena = &arena_,
-                              .source = shared_from_this()});
+  const auto allocation = platform().allocations.add({.address = address,
+                                                      .size = size,
+                                                      .kind = kind_,
+                                                      .origin = Origin::Pooled,
+                                                      .gpu = gpu_ != nullptr ? gpu_ : &stream.context().gpu(),
+                                                      .arena = &arena_,
+                                                      .source = shared_from_this()});
+  if (observer != nullptr) observer->allocated(*allocation, stream.mark());
   return address;
 }
 
@@ -82,7 +84,7 @@ Address Pool::take_fresh(Stream& stream, uint64_t size) {
     if (const std::lock_guard lock(mutex_); pending_.empty()) throw;
   }
   // The card would make the stream wait for memory that is about to be freed.
-  stream.context().streams().wait();
+  stream.context().streams().drain();
   return arena_.allocate(size);
 }
 

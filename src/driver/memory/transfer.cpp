@@ -6,6 +6,7 @@
 #include "driver/graph/memory.h"
 #include "driver/memory/host.h"
 #include "driver/memory/virtual_memory.h"
+#include "driver/observer.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -35,8 +36,12 @@ void require_room(const Region& region, const Extent& extent) {
 
 }  // namespace
 
-Region resolve(const Place& place, const Extent& extent) {
+Region resolve(const Place& place, const Extent& extent, device::Access access) {
   Region region{place};
+  const auto require_range = [&](bool is_valid) {
+    if (!is_valid && observer != nullptr) observer->refused_range(place.address, region.span, access);
+    require(is_valid);
+  };
   if (extent.empty()) return region;
   region.span = span_of(place, extent);
   region.bytes = platform().addresses.bytes(place.address);
@@ -46,20 +51,20 @@ Region resolve(const Place& place, const Extent& extent) {
     region.is_planned = allocation != nullptr;
   }
   if (!allocation) {
-    require(!place.on_device && place.address != 0 && !platform().addresses.contains(place.address) &&
-            host_has_mapped(place.address, region.span));
+    require_range(!place.on_device && place.address != 0 && !platform().addresses.contains(place.address) &&
+                  host_has_mapped(place.address, region.span));
     return region;
   }
-  require(allocation->origin == Origin::Mapped
-              ? platform().virtual_memory.is_accessible(place.address, region.span)
-              : region.span <= allocation->end() - place.address);
+  require_range(allocation->origin == Origin::Mapped
+                    ? platform().virtual_memory.is_accessible(place.address, region.span)
+                    : region.span <= allocation->end() - place.address);
   region.kind = allocation->kind;
   region.context = allocation->context;
   return region;
 }
 
 Copy::Copy(const Place& to, const Place& from, const Extent& size)
-    : extent(size), destination(resolve(to, size)), source(resolve(from, size)) {
+    : extent(size), destination(resolve(to, size, device::Access::Write)), source(resolve(from, size)) {
   require_room(destination, extent);
 }
 
@@ -77,7 +82,10 @@ void Copy::stage() {
 void Copy::run() const { copy_rows(destination, source, extent); }
 
 Fill::Fill(const Place& place, const Extent& size, uint32_t pattern, unsigned element_size)
-    : extent(size), destination(resolve(place, size)), value(pattern), value_size(element_size) {
+    : extent(size),
+      destination(resolve(place, size, device::Access::Write)),
+      value(pattern),
+      value_size(element_size) {
   if (extent.empty()) return;
   require(destination.kind && place.address % element_size == 0);
   require(extent.height == 1 || place.pitch % element_size == 0);

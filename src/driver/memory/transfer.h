@@ -39,7 +39,7 @@ struct Region : Place {
   [[nodiscard]] std::byte* row(size_t y, size_t z) const { return bytes + y * pitch + z * slice_pitch; }
 };
 
-Region resolve(const Place& place, const Extent& extent);
+Region resolve(const Place& place, const Extent& extent, device::Access access = device::Access::Read);
 
 struct Copy {
   Copy(const Place& to, const Place& from, const Extent& size);

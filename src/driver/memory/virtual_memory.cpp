@@ -118,7 +118,7 @@ void VirtualMemory::unmap(Address start, uint64_t size) {
     const Mapping& mapping = mappings_.at(first);
     while (!mapping.reach.empty()) grant(first, mapping.reach.begin()->first, CU_MEM_ACCESS_FLAGS_PROT_NONE);
     platform().addresses.restore(first, mapping.size);
-    platform().allocations.remove(*platform().allocations.find(first));
+    driver::release(*platform().allocations.find(first));
     mapping.memory->release();
     mappings_.erase(first);
   }

@@ -6,6 +6,7 @@
 
 #include "driver/context.h"
 #include "driver/module/module.h"
+#include "driver/observer.h"
 #include "support/demangle.h"
 
 namespace heddle::driver {
@@ -65,6 +66,10 @@ Function::Function(Context& context, CUmodule module, std::shared_ptr<jit::Progr
 }
 
 const device::Spec& Function::spec() const { return context().gpu().spec(); }
+
+std::shared_ptr<device::Kernel> Function::compile(device::Dim3 block, bool clustered) const {
+  return program_->kernel(index_, block, clustered, observer != nullptr ? observer->instrumenter() : nullptr);
+}
 
 Function::Settings Function::settings() const {
   const std::lock_guard lock(mutex_);

@@ -43,9 +43,7 @@ class Function final : public Object {
   void set_attribute(CUfunction_attribute which, int value);
   void set_cache_config(CUfunc_cache config);
 
-  [[nodiscard]] std::shared_ptr<device::Kernel> compile(device::Dim3 block, bool clustered) const {
-    return program_->kernel(index_, block, clustered);
-  }
+  [[nodiscard]] std::shared_ptr<device::Kernel> compile(device::Dim3 block, bool clustered) const;
 
  private:
   CUmodule module_;

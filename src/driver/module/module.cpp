@@ -21,7 +21,7 @@ Module::Module(Context& context, std::shared_ptr<const ptx::Module> code, Variab
     } else {
       buffer =
           std::make_shared<Buffer>(context, variable.is_managed ? MemoryKind::Managed : MemoryKind::Device,
-                                   variable.size, variable.alignment);
+                                   variable.size, Purpose::Variable, variable.alignment, variable.name);
       fresh.push_back(index);
     }
     addresses[index] = buffer->address();

@@ -3,10 +3,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 
 #include "driver/context.h"
 #include "driver/graph/capture.h"
+#include "driver/observer.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -63,6 +65,7 @@ std::shared_ptr<Marker> Event::record() {
   captured_ = nullptr;
   if (counters_) {
     Counters::track(counters_, *marker);
+    own_latest_ = marker;
   } else {
     latest_ = marker;
   }
@@ -73,6 +76,17 @@ std::shared_ptr<Marker> Event::latest() {
   const std::lock_guard lock(mutex_);
   if (counters_) follow_other_processes();
   return latest_;
+}
+
+TaskPointer Event::task_behind(const Marker* marker) {
+  const std::lock_guard lock(mutex_);
+  if (marker != nullptr && marker->task) return marker->task;
+  return own_latest_ && own_latest_->is_reached() ? own_latest_->task : nullptr;
+}
+
+void Event::tell_waited(const Marker* marker) {
+  if (observer == nullptr) return;
+  if (const TaskPointer task = task_behind(marker)) observer->host_waited({&task, 1});
 }
 
 std::shared_ptr<const CapturedPoint> Event::captured() {
@@ -104,6 +118,7 @@ bool Event::query() {
   check_unsafe_call();
   const auto marker = latest();
   if (marker && !marker->is_reached()) return false;
+  tell_waited(marker.get());
   context().report_to_host();
   return true;
 }
@@ -111,7 +126,9 @@ bool Event::query() {
 void Event::synchronize() {
   forbid_captured(*this);
   check_unsafe_call();
-  if (const auto marker = latest()) marker->wait();
+  const auto marker = latest();
+  if (marker) marker->wait();
+  tell_waited(marker.get());
   context().report_to_host();
 }
 
@@ -124,6 +141,10 @@ float Event::milliseconds_since(Event& start) {
       first && last && ((flags_ | start.flags_) & CU_EVENT_DISABLE_TIMING) == 0 && owner() == start.owner(),
       CUDA_ERROR_INVALID_HANDLE);
   require(first->is_reached() && last->is_reached(), CUDA_ERROR_NOT_READY);
+  if (observer != nullptr) {
+    observer->host_waited(std::array{first->task, last->task});
+    if (const auto modelled = observer->milliseconds_between(first->task, last->task)) return *modelled;
+  }
   return std::chrono::duration<float, std::milli>(last->time() - first->time()).count();
 }
 
@@ -133,6 +154,7 @@ SharedFile::Name Event::share() {
   if (!counters_) {
     counters_ = std::make_shared<Counters>(SharedFile::create(sizeof(Counters::Values)));
     if (latest_) Counters::track(counters_, *latest_);
+    own_latest_ = latest_;
   }
   return counters_->name();
 }

@@ -27,6 +27,10 @@ class Event final : public Object {
   // Null if it was never recorded.
   std::shared_ptr<Marker> latest();
 
+  // The record behind a marker from latest(), which has been reached. Of a shared event, only this process's
+  // are known.
+  TaskPointer task_behind(const Marker* marker);
+
   // Null unless it was last recorded in a capturing stream.
   std::shared_ptr<const CapturedPoint> captured();
   void set_captured(std::shared_ptr<const CapturedPoint> point);
@@ -41,12 +45,14 @@ class Event final : public Object {
   class Counters;
 
   void follow_other_processes();
+  void tell_waited(const Marker* marker);
 
   unsigned flags_;
   std::mutex mutex_;
   std::shared_ptr<Marker> latest_;
   std::shared_ptr<const CapturedPoint> captured_;
   std::shared_ptr<Counters> counters_;  // once it is shared
+  std::shared_ptr<Marker> own_latest_;  // from then on, this process's
   uint64_t latest_number_ = 0;          // of the record that `latest_` stands for
 };
 

@@ -5,10 +5,15 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <vector>
 
 namespace heddle::driver {
+
+// See driver/observer.h. All are null in a plain run.
+class Task;
+using TaskPointer = std::shared_ptr<Task>;
 
 class Marker {
  public:
@@ -22,6 +27,8 @@ class Marker {
   // Has reach() call `action`, which must be brief. Returns false, and drops it, if that is too late.
   bool then(std::function<void()> action);
   void wait();
+
+  TaskPointer task;  // the record that reaches it; to be read only once it is reached
 
  private:
   std::mutex mutex_;

@@ -7,6 +7,7 @@
 #include "driver/context.h"
 #include "driver/graph/capture.h"
 #include "driver/module/function.h"
+#include "driver/observer.h"
 
 namespace heddle::driver {
 namespace {
@@ -64,6 +65,13 @@ Stream::Stream(Context& context, Kind kind, int priority)
       kind_(kind),
       priority_(clamp_priority(context, priority)) {}
 
+template <class Streams>
+void Stream::enqueue_wait_for(Streams& other) {
+  const std::vector<TaskPointer> tasks = other.last_tasks();
+  for (auto& marker : other.pending()) enqueue(EventWait{nullptr, std::move(marker)}, false, nullptr);
+  if (!tasks.empty()) enqueue(EventWait{}, false, &tasks);
+}
+
 void Stream::submit(Work work, Call call) {
   if (capture_work(*this, work)) return;
   check_outside_graph(work);
@@ -80,35 +88,43 @@ void Stream::submit(Work work, Call call) {
   }
   for (Context* other : others) enqueue_wait_for(*other->streams().legacy());
   driver::bind(work);
-  enqueue(std::move(work), wait);
+  const std::vector<TaskPointer> none;
+  const TaskPointer task = enqueue(std::move(work), wait, &none);
+  if (task && wait_is_promised) group_.host_waited({task}, this);
   for (Context* other : others) other->streams().legacy()->enqueue_wait_for(*this);
   if (wait_is_promised) context().report_to_host();
 }
 
 void Stream::on_close() { abandon_capture(*this); }
 
-void Stream::enqueue_wait_for(Stream& other) {
-  for (auto& marker : other.pending()) enqueue(EventWait{nullptr, std::move(marker)}, false);
+TaskPointer Stream::mark() {
+  const std::vector<TaskPointer> none;
+  return enqueue(EventWait{}, false, &none);
 }
 
-void Stream::enqueue(Work work, bool wait) {
+TaskPointer Stream::enqueue(Work work, bool wait, const std::vector<TaskPointer>* also_after) {
   std::list<Item> added;
   added.push_back({std::move(work)});
-  const Work* first = nullptr;
+  const Item* first = nullptr;
+  TaskPointer task;
   std::shared_ptr<Marker> end;
   {
     const std::lock_guard lock(group_.mutex_);
     const bool was_idle = items_.empty();
     follow_implicitly();
+    if (observer != nullptr && also_after != nullptr) {
+      task = added.front().task = add_task(added.front().work, *also_after);
+    }
     items_.splice(items_.end(), added);
     if (was_idle) {
       place_among_busy_ = group_.busy_.insert(group_.busy_.end(), shared_from_this());
-      first = &items_.front().work;
+      first = &items_.front();
     }
     if (wait || items_.size() >= kLongestQueue) end = tail();
   }
   run(first, wait);
   if (end) end->wait();
+  return task;
 }
 
 void Stream::follow_implicitly() {
@@ -132,20 +148,21 @@ std::shared_ptr<Marker> Stream::tail() {
   return end;
 }
 
-void Stream::run(const Work* work, bool caller_waits) {
-  while (work != nullptr && start(*work, context(), *this, caller_waits)) work = finish_front();
+void Stream::run(const Item* item, bool caller_waits) {
+  while (item != nullptr && start(item->work, context(), *this, item->task, caller_waits))
+    item = finish_front();
 }
 
 void Stream::complete() {
   // The stream may be gone once its last item has ended.
-  if (const Work* next = finish_front()) run(next, false);
+  if (const Item* next = finish_front()) run(next, false);
 }
 
-// Returns the next work, or null if the stream has become idle.
-const Work* Stream::finish_front() {
+// Returns the next item, or null if the stream has become idle.
+const Stream::Item* Stream::finish_front() {
   std::shared_ptr<Stream> self;
   std::list<Item> finished;
-  const Work* next = nullptr;
+  const Item* next = nullptr;
   {
     const std::lock_guard lock(group_.mutex_);
     finished.splice(finished.end(), items_, items_.begin());
@@ -153,7 +170,7 @@ const Work* Stream::finish_front() {
       self = std::move(*place_among_busy_);
       group_.busy_.erase(place_among_busy_);
     } else {
-      next = &items_.front().work;
+      next = &items_.front();
     }
   }
   const auto end = std::move(finished.front().end);
@@ -177,10 +194,12 @@ std::vector<std::shared_ptr<Marker>> Stream::pending() {
 bool Stream::query() {
   forbid_capture(*this);
   check_unsafe_call();
+  std::vector<TaskPointer> tasks = last_tasks();
   if (!pending().empty()) {
     std::this_thread::yield();  // a program that polls shares its cores with the kernels
     return false;
   }
+  group_.host_waited(std::move(tasks), this);
   context().report_to_host();
   return true;
 }
@@ -188,7 +207,9 @@ bool Stream::query() {
 void Stream::synchronize() {
   forbid_capture(*this);
   check_unsafe_call();
+  std::vector<TaskPointer> tasks = last_tasks();
   for (const auto& marker : pending()) marker->wait();
+  group_.host_waited(std::move(tasks), this);
   context().report_to_host();
 }
 
@@ -233,7 +254,7 @@ bool StreamGroup::is_idle() const {
   return busy_.empty();
 }
 
-std::vector<std::shared_ptr<Marker>> StreamGroup::tails() {
+std::vector<std::shared_ptr<Marker>> StreamGroup::pending() {
   std::vector<std::shared_ptr<Marker>> markers;
   const std::lock_guard lock(mutex_);
   for (const auto& stream : busy_) markers.push_back(stream->tail());
@@ -241,12 +262,18 @@ std::vector<std::shared_ptr<Marker>> StreamGroup::tails() {
 }
 
 void StreamGroup::wait() {
-  for (const auto& marker : tails()) marker->wait();
+  std::vector<TaskPointer> tasks = last_tasks();
+  drain();
+  host_waited(std::move(tasks), nullptr);
+}
+
+void StreamGroup::drain() {
+  for (const auto& marker : pending()) marker->wait();
 }
 
 std::shared_ptr<Stream> StreamGroup::join() {
   auto joiner = std::make_shared<Stream>(legacy_->context(), Stream::Kind::NonBlocking, 0);
-  for (auto& marker : tails()) joiner->enqueue(EventWait{nullptr, std::move(marker)}, false);
+  joiner->enqueue_wait_for(*this);
   return joiner;
 }
 

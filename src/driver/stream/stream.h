@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "driver/object.h"
@@ -41,6 +42,9 @@ class Stream final : public Object, public std::enable_shared_from_this<Stream>,
   // All work that a program gives to a stream passes through here.
   void submit(Work work, Call call = Call::Asynchronous);
 
+  // For the observer: a task that stands for this point in the stream.
+  TaskPointer mark();
+
   bool query();
   void synchronize();
 
@@ -54,20 +58,26 @@ class Stream final : public Object, public std::enable_shared_from_this<Stream>,
     Work work;
     std::shared_ptr<Marker> end;  // made when something waits for the item
     uint64_t last_follower = 0;   // the id of a stream that already does
+    TaskPointer task;
   };
 
-  void enqueue(Work work, bool wait);
-  void enqueue_wait_for(Stream& other);
-  void run(const Work* work, bool caller_waits);
-  const Work* finish_front();
+  // The observer is told of the work unless `also_after` is null.
+  TaskPointer enqueue(Work work, bool wait, const std::vector<TaskPointer>* also_after);
+  template <class Streams>
+  void enqueue_wait_for(Streams& other);
+  void run(const Item* item, bool caller_waits);
+  const Item* finish_front();
   void complete() override;
   void on_close() override;
   std::vector<std::shared_ptr<Marker>> pending();
+  // What a wait for this stream stands for, ended or not. Empty without an observer.
+  [[nodiscard]] std::vector<TaskPointer> last_tasks() const;
 
   // These need the group's lock.
   std::shared_ptr<Marker> tail();
   void follow(Stream& other);
   void follow_implicitly();
+  TaskPointer add_task(const Work& work, std::span<const TaskPointer> also_after);
 
   StreamGroup& group_;
   Kind kind_;
@@ -75,6 +85,7 @@ class Stream final : public Object, public std::enable_shared_from_this<Stream>,
   std::list<Item> items_;  // the first one has been started
   std::list<std::shared_ptr<Stream>>::iterator place_among_busy_;
   std::map<CUstreamAttrID, CUstreamAttrValue> attributes_;
+  TaskPointer last_task_;
 };
 
 // The streams of one context. They share a lock, which makes one order of all submissions.
@@ -88,6 +99,8 @@ class StreamGroup {
   [[nodiscard]] bool is_idle() const;
   // Waits for the work that has been submitted so far.
   void wait();
+  // The same, where the card would not wait, so that the program may not count on it.
+  void drain();
   // A new stream that waits for all that work.
   std::shared_ptr<Stream> join();
   // Makes all later work wait for an event.
@@ -96,12 +109,18 @@ class StreamGroup {
  private:
   friend class Stream;
 
-  std::vector<std::shared_ptr<Marker>> tails();
+  std::vector<std::shared_ptr<Marker>> pending();
+  [[nodiscard]] std::vector<TaskPointer> last_tasks() const;
+  // `only` is the one stream that was waited for, if there is one.
+  void host_waited(std::vector<TaskPointer> tasks, const Stream* only);
 
   mutable std::mutex mutex_;
   std::shared_ptr<Stream> legacy_;
   std::shared_ptr<Stream> gate_;  // every other stream follows it
   std::list<std::shared_ptr<Stream>> busy_;
+  // The last task of each stream, by its id, until the host waits for it, or the legacy stream does.
+  std::map<uint64_t, TaskPointer> last_of_blocking_;
+  std::map<uint64_t, TaskPointer> last_of_others_;
 };
 
 }  // namespace heddle::driver

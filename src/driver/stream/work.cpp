@@ -7,6 +7,7 @@
 #include "driver/dynamic/family.h"
 #include "driver/host_thread.h"
 #include "driver/platform.h"
+#include "driver/stream/task.h"
 
 namespace heddle::driver {
 namespace {
@@ -47,6 +48,7 @@ struct Starter {
       if (failure) owner.fail(*failure);
       done.complete();
     };
+    if (lineage.task) observer->launching(lineage.task, work, launch);
     platform().scheduler->submit(std::move(launch));
     return false;
   }
@@ -80,6 +82,7 @@ struct Starter {
     platform().host_functions.post([&work, *this] {
       context.environment().output.flush();
       host_thread().in_host_function = true;
+      if (const TaskPointer task = completion.lineage().task) observer->calling_host(task);
       work.function(context.failure());
       completion.complete();
       return true;
@@ -130,13 +133,17 @@ bool WordOperation::attempt() const {
 }
 
 void bind(Work& work) {
-  if (auto* record = std::get_if<EventRecord>(&work)) record->marker = record->event->record();
+  if (auto* record = std::get_if<EventRecord>(&work); record != nullptr && record->event) {
+    record->marker = record->event->record();
+  }
   if (auto* wait = std::get_if<EventWait>(&work); wait != nullptr && wait->event) {
     wait->marker = wait->event->latest();
   }
 }
 
-bool start(const Work& work, Context& context, Completion& completion, bool caller_waits) {
+bool start(const Work& work, Context& context, Completion& completion, const TaskPointer& task,
+           bool caller_waits) {
+  if (task) return start_task(task, work, context, completion, caller_waits);
   try {
     return std::visit(Starter{context, completion, caller_waits}, work);
   } catch (const std::exception& error) {

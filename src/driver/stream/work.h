@@ -28,6 +28,7 @@ struct Lineage {
   std::optional<int> priority;
   uint64_t held_launches = 0;  // device-side launches that cannot end before this one does
   device::DeviceRuntime* runtime = nullptr;
+  TaskPointer task;  // whose work it is
 };
 
 // Told, on any thread, that work which was started has ended, well or not.
@@ -53,7 +54,7 @@ struct HostCall {
 
 // bind() sets the marker of these two.
 struct EventRecord {
-  std::shared_ptr<Event> event;
+  std::shared_ptr<Event> event;  // null for a record that the driver adds, of a marker of its own
   std::shared_ptr<Marker> marker;
 };
 
@@ -95,6 +96,7 @@ void bind(Work& work);
 // Returns true if the work has ended already. Otherwise `completion` is told when it does, which may be
 // before this returns, and until then the work must stay alive. In a context that has failed, work ends
 // without effect. `caller_waits` lets a long copy take the calling thread.
-bool start(const Work& work, Context& context, Completion& completion, bool caller_waits = false);
+bool start(const Work& work, Context& context, Completion& completion, const TaskPointer& task = nullptr,
+           bool caller_waits = false);
 
 }  // namespace heddle::driver

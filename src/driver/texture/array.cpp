@@ -19,7 +19,7 @@ Extent extent_of(const Shape& shape) {
 std::unique_ptr<Buffer> allocate_levels(Context& context, const Shape& shape, unsigned levels) {
   size_t size = 0;
   for (unsigned level = 0; level < levels; ++level) size += extent_of(level_shape(shape, level)).volume();
-  return std::make_unique<Buffer>(context, MemoryKind::Device, size);
+  return std::make_unique<Buffer>(context, MemoryKind::Device, size, Purpose::Array);
 }
 
 bool lies_within(size_t start, size_t size, size_t end) { return start <= end && size <= end - start; }
