@@ -196,15 +196,22 @@ void Warp::complete_arrival() {
   gathering_.lanes = 0;
 }
 
+std::vector<const Split*> Warp::splits() const {
+  std::vector<const Split*> all{&main_};
+  for (const Split& split : others_) all.push_back(&split);
+  std::erase_if(all, [](const Split* split) { return split->alive == 0; });
+  return all;
+}
+
 std::string Warp::describe_waits() const {
   std::string text;
-  const auto describe = [&](const Split& split) {
-    if (split.alive == 0) return;
-    text += fmt::format("\n  warp {}, lanes {:#010x}, waits for {} at {}", index(), split.alive,
-                        split.meeting != nullptr ? "other lanes" : "a barrier", split.describe_place());
-  };
-  describe(main_);
-  std::ranges::for_each(others_, describe);
+  for (const Split* split : splits()) {
+    const char* awaited = split->meeting != nullptr ? "other lanes"
+                          : split->is_blocked()     ? "a barrier"
+                                                    : "memory to change";
+    text += fmt::format("\n  warp {}, lanes {:#010x}, waits for {} at {}", index(), split->alive, awaited,
+                        split->describe_place());
+  }
   return text;
 }
 

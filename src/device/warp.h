@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <list>
 #include <string>
+#include <vector>
 
 #include "device/aligned_bytes.h"
 #include "device/barrier.h"
@@ -50,6 +51,8 @@ class Warp {
   [[nodiscard]] bool can_run() const;
   // The split that is running, or last ran.
   [[nodiscard]] const Split& current() const { return *current_; }
+  // Those that have live lanes.
+  [[nodiscard]] std::vector<const Split*> splits() const;
   [[nodiscard]] std::string describe_waits() const;
 
   // Local memory is interleaved as on the card: word w of lane l is word 32 w + l of the warp.

@@ -52,7 +52,8 @@ Address Arena::allocate_spaced(uint64_t size, uint64_t alignment) {
     if (is_alone) {
       address = add_block(size, alignment, false)->first;
     } else if (address == 0 || address % kPageSize + size + gap >= kPageSize) {
-      address = add_block(kPageSize, kPageSize, false)->first;
+      // So an allocation that starts a page has it to itself.
+      address = add_block(kPageSize, kPageSize, false)->first + kSmallestGap;
     }
   } catch (...) {
     count_spaced(-static_cast<int64_t>(size));
