@@ -1,4 +1,6 @@
-// Attaches the observer that the environment asks for, when libheddle.so is loaded.
+// Attaches the observer that the environment asks for, before the first call.
+#include <mutex>
+
 #include "driver/observer.h"
 
 namespace heddle {
@@ -6,7 +8,11 @@ namespace {
 
 driver::Observer* make_observer() { return nullptr; }
 
-[[gnu::constructor]] void attach_observer() { driver::observer = make_observer(); }
-
 }  // namespace
+
+extern "C" void heddle_attach_observer() {
+  static std::once_flag once;
+  std::call_once(once, [] { driver::observer = make_observer(); });
+}
+
 }  // namespace heddle
