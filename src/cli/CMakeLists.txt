@@ -1,6 +1,6 @@
 heddle_part(cli USES ptx device report LIBRARIES heddle_api_table cuda_headers llvm_headers
             EXCEPT main.cpp preload/nvcc_hook.cpp)
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(check.cpp command_line.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_BUILD_NVCC=\"${HEDDLE_NVCC}\"")
 
 add_executable(heddle_command main.cpp)

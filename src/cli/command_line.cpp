@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/check.h"
 #include "cli/devices.h"
 #include "cli/doctor.h"
 #include "cli/nvcc.h"
@@ -17,6 +18,7 @@ constexpr const char* kExamples = R"(Examples:
   heddle run -O3 -DN=8 a.cu b.cu     flags before the files go to nvcc
   heddle run --device t4 ./app       a program linked with `nvcc -cudart shared`
   heddle run -- make test            a whole build, and every program that it starts
+  heddle check app.cu                find races, bad accesses, uninitialised values and leaks
   heddle doctor ./app                list whatever the program uses that Heddle lacks)";
 
 // Makes the usage line show the target, which CLI11 never sees.
@@ -35,6 +37,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer(kExamples);
     add_target_command("run", "Run a CUDA program, or a command and all that it starts", [this] { run(); });
+    add_check_command();
     add_target_command("doctor", "Say what this machine lacks, and what a program uses that Heddle lacks",
                        [this] { status_ = doctor(settings_, target_) ? 0 : 1; });
     CLI::App* devices = app_.add_subcommand("devices", "List the built-in GPUs, or check device files");
@@ -86,6 +89,21 @@ class CommandLine {
     return command;
   }
 
+  void add_check_command() {
+    CLI::App* command = add_target_command("check", "Run it, and find the bugs that a GPU hides", [this] {
+      end_as(check(settings_, required_target("check"), check_));
+    });
+    const auto add_list = [&](const char* option, const char* value_name, Words& values, const char* help) {
+      command->add_option(option, values, help)->type_name(value_name)->allow_extra_args(false);
+    };
+    command->add_option("--json", check_.json, "Write the findings as JSON")->type_name("FILE");
+    command->add_option("--sarif", check_.sarif, "Write the findings as SARIF 2.1.0")->type_name("FILE");
+    add_list("--only", "KINDS|kernel:NAME", check_.only,
+             "Report only these, such as race,leak or kernel:scan*");
+    add_list("--skip", "KINDS|kernel:NAME", check_.skip, "Do not report these");
+    add_list("--suppressions", "FILE", check_.suppressions, "Do not report the findings that it describes");
+  }
+
   // Keeps the words that describe the target, and returns the rest.
   Words take_target(const Words& words) {
     if (words.empty() || !target_commands_.contains(words.front())) return words;
@@ -100,16 +118,23 @@ class CommandLine {
     return own_words;
   }
 
-  void run() const {
+  [[nodiscard]] const Target& required_target(const std::string& command) const {
     if (target_.empty())
-      throw Error("run needs a .cu file, a program or a command (see `heddle run --help`)");
-    become(prepare(target_, enter_machine(settings_)));
+      throw Error(command + " needs a .cu file, a program or a command (see `heddle " + command +
+                  " --help`)");
+    return target_;
+  }
+
+  void run() const {
+    const Target& target = required_target("run");
+    become(prepare(target, enter_machine(settings_)));
   }
 
   CLI::App app_{"Heddle runs CUDA programs on a machine with no GPU.\n", "heddle"};
   std::map<std::string, const CLI::App*> target_commands_;
   device::MachineSettings settings_ = device::settings_from_environment();
   Target target_;
+  CheckOptions check_;
   Words device_names_;
   int status_ = 0;
 };

@@ -1,1 +1,1 @@
-heddle_part(report USES support LIBRARIES nlohmann_json::nlohmann_json)
+heddle_part(report USES support LIBRARIES llvm_headers nlohmann_json::nlohmann_json)

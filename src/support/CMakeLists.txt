@@ -1,1 +1,1 @@
-heddle_part(support LIBRARIES llvm_headers LLVMSupport LLVMDemangle LLVMObject)
+heddle_part(support LIBRARIES llvm_headers LLVMSupport LLVMDemangle LLVMObject LLVMSymbolize)

@@ -1,0 +1,156 @@
+#include "report/check/text.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "report/check/frames.h"
+#include "report/check/kinds.h"
+
+namespace heddle::report {
+namespace {
+
+constexpr size_t kMostPlaces = 10;
+constexpr size_t kMostFrames = 4;  // of each
+constexpr size_t kWidestQuote = 100;
+constexpr size_t kWidestName = 60;
+
+using Row = std::array<std::string, 4>;  // role, location, actor and source
+
+std::string counted(uint64_t count, std::string_view one, std::string_view many) {
+  std::string digits = std::to_string(count);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return fmt::format("{} {}", digits, count == 1 ? one : many);
+}
+
+std::string times(uint64_t count) { return count == 1 ? "once" : counted(count, "time", "times"); }
+
+// Templates of Thrust's and CUB's have names of thousands of characters.
+std::string brief_name(const std::string& function) {
+  const std::string name = name_without_signature(function);
+  return name.size() <= kWidestName ? name : bare_name(function) + (name.ends_with('>') ? "<...>" : "");
+}
+
+// A source file's control characters are not for the terminal to obey.
+std::string quotation(std::string_view line) {
+  std::string text = fmt::format("{:.{}}", line, kWidestQuote);
+  if (text.size() < line.size()) text += "...";
+  std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+  return text;
+}
+
+std::string location_of(const Frame& frame) {
+  if (!frame.file.empty()) return fmt::format("{}:{}", display_path(frame.file), frame.line);
+  if (!is_host_code(frame)) return fmt::format("PTX line {}", frame.ptx_line);
+  return fmt::format("{}+{:#x}", std::filesystem::path(frame.binary).filename().string(), frame.offset);
+}
+
+std::string in_function(const Frame& frame) {
+  return frame.function.empty() ? "" : "in " + brief_name(frame.function);
+}
+
+void add_rows(const Place& place, SourceFiles& sources, std::vector<Row>& rows) {
+  const std::vector<Frame> frames = telling_frames(place);
+  if (frames.empty()) return rows.push_back({place.role, "", place.actor, ""});
+  for (size_t i = 0; i < std::min(frames.size(), kMostFrames); ++i) {
+    const Frame& frame = frames[i];
+    const std::string source =
+        frame.file.empty() && i == 0 ? in_function(frame) : quotation(sources.line(frame.file, frame.line));
+    rows.push_back({i == 0 ? place.role : "  from", location_of(frame),
+                    i == 0 ? place.actor : in_function(frame), source});
+  }
+  const Frame& innermost = place.frames.front();
+  if (innermost != frames.front() && !innermost.file.empty())
+    rows.push_back({"  via", location_of(innermost)});
+}
+
+std::string table_of(const std::vector<Row>& rows) {
+  std::array<size_t, 3> widths{};
+  for (const Row& row : rows) {
+    if (row[2].empty() && row[3].empty()) continue;
+    for (size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string table;
+  for (const Row& row : rows) {
+    const std::string line = fmt::format("\n  {:{}}  {:{}}  {:{}}   {}", row[0], widths[0], row[1], widths[1],
+                                         row[2], widths[2], row[3]);
+    table += llvm::StringRef(line).rtrim(' ');
+  }
+  return table;
+}
+
+std::string describe_count(const Bug& bug, const std::vector<std::string>& programs, bool is_final) {
+  const Finding& finding = bug.finding;
+  std::string text = is_final ? "Seen " + times(finding.count) : "Seen";
+  if (!finding.kernel.empty()) text += " in " + brief_name(finding.kernel);
+  if (programs.size() > 1) {
+    text += ", by " + programs.at(*bug.processes.begin());
+    if (bug.processes.size() > 1)
+      text += " and " + counted(bug.processes.size() - 1, "other process", "other processes");
+  }
+  return text == "Seen" || text == "Seen once" ? "" : text + ".";
+}
+
+std::string missing_flags(const Finding& finding) {
+  std::set<std::string> flags;
+  for (const Place& place : finding.places) {
+    const std::vector<Frame> frames = telling_frames(place);
+    if (!frames.empty() && frames.front().file.empty())
+      flags.insert(is_host_code(frames.front()) ? "-g" : "-lineinfo");
+  }
+  return flags.empty() ? ""
+                       : fmt::format("\n  Build with {} to see source lines.", llvm::join(flags, " and "));
+}
+
+std::string describe_bugs(const Verdict& verdict) {
+  if (verdict.programs.empty()) return "nothing was checked, as no process used CUDA";
+  std::map<FindingKind, size_t> counts;
+  for (const Bug& bug : verdict.bugs) ++counts[bug.finding.kind];
+  std::vector<std::string> kinds;
+  kinds.reserve(counts.size());
+  for (const auto& [kind, count] : counts) kinds.push_back(fmt::format("{} {}", count, name_of(kind)));
+  std::string text = counts.empty() ? "no findings" : counted(verdict.bugs.size(), "finding", "findings");
+  if (verdict.programs.size() > 1) text += " in " + counted(verdict.programs.size(), "process", "processes");
+  return counts.empty() ? text : fmt::format("{} ({})", text, llvm::join(kinds, ", "));
+}
+
+}  // namespace
+
+std::string describe(const Bug& bug, const std::vector<std::string>& programs, bool is_count_final,
+                     SourceFiles& sources) {
+  const Finding& finding = bug.finding;
+  std::vector<Row> rows;
+  const size_t shown = std::min(finding.places.size(), kMostPlaces);
+  for (size_t i = 0; i < shown; ++i) add_rows(finding.places[i], sources, rows);
+  if (shown < finding.places.size())
+    rows.push_back({fmt::format("and {} more", finding.places.size() - shown)});
+  std::string text = fmt::format("{}: {}{}", name_of(finding.kind), finding.summary, table_of(rows));
+  const std::string closing = finding.advice + " " + describe_count(bug, programs, is_count_final);
+  if (closing != " ") text += "\n  " + llvm::StringRef(closing).trim().str();
+  return text + missing_flags(finding);
+}
+
+std::string recall(const Bug& bug) {
+  const std::vector<Location> locations = locations_of(bug.finding);
+  return fmt::format("the {} finding above{} was seen {}", name_of(bug.finding.kind),
+                     locations.empty() ? "" : ", at " + location_of(locations.front().frame) + ",",
+                     times(bug.finding.count));
+}
+
+std::string summarize(const Verdict& verdict) {
+  std::string text = describe_bugs(verdict);
+  if (verdict.suppressed > 0) text += fmt::format("; {} suppressed", verdict.suppressed);
+  if (verdict.filtered > 0) text += fmt::format("; {} left out by --only or --skip", verdict.filtered);
+  if (verdict.signal != 0) {
+    text +=
+        fmt::format("; the program was ended by signal {} ({})", verdict.signal, strsignal(verdict.signal));
+  } else if (verdict.status != 0) {
+    text += fmt::format("; the program exited with {}", verdict.status);
+  }
+  return text;
+}
+
+}  // namespace heddle::report
