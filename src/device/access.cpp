@@ -70,6 +70,11 @@ std::byte* within(std::span<std::byte> bytes, uint64_t offset, size_t size) {
   return offset <= bytes.size() && size <= bytes.size() - offset ? bytes.data() + offset : nullptr;
 }
 
+void tell_observer(const Warp& warp, unsigned lane, Pointer pointer, size_t size, Access access) {
+  if (ClusterObserver* observer = warp.block().cluster().observer())
+    observer->touched(lane, pointer, size, access);
+}
+
 // Calls copy(host bytes, offset, size) for each piece of an access.
 template <class Copy>
 void for_each_piece(Warp& warp, unsigned lane, Pointer pointer, size_t size, size_t alignment, Access access,
@@ -79,6 +84,7 @@ void for_each_piece(Warp& warp, unsigned lane, Pointer pointer, size_t size, siz
     return copy(resolve(warp, lane, pointer, size, alignment, access), 0, size);
   check_alignment(lane, pointer, size, alignment, access);
   if (pointer.address + size > warp.local_bytes()) fail_bounds(warp, lane, pointer, size, access);
+  tell_observer(warp, lane, pointer, size, access);
   for (size_t done = 0; done < size;) {
     const uint32_t address = pointer.address + done;
     const size_t piece = std::min<size_t>(size - done, 4 - address % 4);
@@ -139,7 +145,10 @@ std::byte* try_resolve(Warp& warp, Pointer pointer, size_t size, Access access) 
 std::byte* resolve(Warp& warp, unsigned lane, Pointer pointer, size_t size, size_t alignment, Access access) {
   pointer = specific(pointer);
   check_alignment(lane, pointer, size, alignment, access);
-  if (std::byte* host = try_resolve(warp, pointer, size, access)) return host;
+  if (std::byte* host = try_resolve(warp, pointer, size, access)) {
+    tell_observer(warp, lane, pointer, size, access);
+    return host;
+  }
   if (pointer.space != Space::Local) fail_bounds(warp, lane, pointer, size, access);
   throw Fault(FaultKind::InvalidAddressSpace, lane,
               fmt::format("{}: this instruction cannot use local memory", describe(pointer, size, access)));

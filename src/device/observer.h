@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "device/access.h"
 #include "device/barrier.h"
 #include "device/fault.h"
 
@@ -26,10 +27,23 @@ class ClusterObserver {
   virtual void cluster_barrier_completed() {}
   virtual void finished() {}
 
+  // An operation works out an address and is about to use it. Loads, stores and atomics do not say so.
+  virtual void touched(unsigned /*lane*/, Pointer /*pointer*/, size_t /*size*/, Access /*access*/) {}
+  // A call passes an argument or a result.
+  virtual void copied_local(const Warp& /*warp*/, LaneMask /*lanes*/, uint32_t /*to*/, uint32_t /*from*/,
+                            uint32_t /*bytes*/) {}
+  // These two do the work of the functions below, as Heap does.
+  virtual Address allocate(const Warp& warp, unsigned lane, uint64_t size, uint64_t alignment);
+  virtual bool free(const Warp& warp, unsigned lane, Address address);
+
   // The engine is about to fail the launch.
   virtual void faulted(const Warp& /*warp*/, const Fault& /*fault*/) {}
   virtual void deadlocked() {}
 };
+
+// A thread's malloc and free.
+Address allocate_from_heap(const Warp& warp, unsigned lane, uint64_t size, uint64_t alignment);
+bool free_to_heap(const Warp& warp, unsigned lane, Address address);
 
 class LaunchObserver {
  public:

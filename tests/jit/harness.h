@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <functional>
 #include <future>
 #include <optional>
 #include <span>
@@ -81,16 +82,19 @@ class Harness {
     (std::memcpy(&parameters[layout.slots.at(next++).offset], &arguments, sizeof arguments), ...);
     auto result = std::make_shared<std::promise<std::optional<device::Failure>>>();
     auto future = result->get_future();
-    scheduler_->submit({.kernel = program_->kernel(kernel, shape.block, shape.cluster.volume() > 1),
-                        .environment = &environment_,
-                        .grid = shape.grid,
-                        .block = shape.block,
-                        .cluster = shape.cluster,
-                        .explicit_cluster = shape.cluster.volume() > 1,
-                        .dynamic_shared_bytes = shape.dynamic_shared_bytes,
-                        .parameters = std::move(parameters),
-                        .resident_blocks = spec_.sm_count,
-                        .on_finish = [result](auto failure) { result->set_value(std::move(failure)); }});
+    device::Launch launch{
+        .kernel = program_->kernel(kernel, shape.block, shape.cluster.volume() > 1, instrumenter),
+        .environment = &environment_,
+        .grid = shape.grid,
+        .block = shape.block,
+        .cluster = shape.cluster,
+        .explicit_cluster = shape.cluster.volume() > 1,
+        .dynamic_shared_bytes = shape.dynamic_shared_bytes,
+        .parameters = std::move(parameters),
+        .resident_blocks = spec_.sm_count,
+        .on_finish = [result](auto failure) { result->set_value(std::move(failure)); }};
+    if (before_launch) before_launch(launch);
+    scheduler_->submit(std::move(launch));
     return future;
   }
 
@@ -112,6 +116,9 @@ class Harness {
   device::Spec& spec() { return spec_; }
   device::Environment& environment() { return environment_; }
   jit::Program& program() { return *program_; }
+
+  jit::Instrumenter* instrumenter = nullptr;
+  std::function<void(device::Launch&)> before_launch;
 
  private:
   device::Spec spec_ = device::load_spec("h100");

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "device/block.h"
+#include "device/observer.h"
 #include "driver/context.h"
 #include "driver/dynamic/family.h"
 #include "driver/graph/run.h"
@@ -82,7 +83,7 @@ class Caller {
       case EventRecordWithFlags: require(get<unsigned>(2) == 0); [[fallthrough]];
       case EventRecord: return family_.record(word(0), stream(1));
       case Malloc: return allocate();
-      case Free: return require(word(0) == 0 || context_.environment().heap.free(word(0)));
+      case Free: return require(device::free_to_heap(thread_.warp, thread_.lane, word(0)));
       case MemcpyAsync: return copy(rows(0), rows(1), {word(2)}, get<cudaMemcpyKind>(3), stream(4));
       case Memcpy2DAsync:
         return copy(rows(0, word(1)), rows(2, word(3)), {word(4), word(5)}, get<cudaMemcpyKind>(6),
@@ -172,7 +173,7 @@ class Caller {
   void allocate() const {
     put(0, Address{0});
     require(word(1) != 0);
-    const Address address = context_.environment().heap.allocate(word(1), kMallocAlignment);
+    const Address address = device::allocate_from_heap(thread_.warp, thread_.lane, word(1), kMallocAlignment);
     require(address != 0, CUDA_ERROR_OUT_OF_MEMORY);
     put(0, address);
   }

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "device/block.h"
+#include "device/cluster.h"
 #include "jit/kernel.h"
 #include "jit/ops/families.h"
 #include "jit/ops/system_call.h"
@@ -43,6 +43,8 @@ void check_stack(const Call& call, unsigned lane, uint64_t more) {
 }
 
 void copy_local(const Call& call, uint32_t to, uint32_t from, uint32_t bytes) {
+  if (device::ClusterObserver* observer = call.warp.block().cluster().observer())
+    observer->copied_local(call.warp, call.lanes, to, from, bytes);
   const uint32_t step = (to | from | bytes) % 4 == 0 ? 4 : 1;
   for (uint32_t done = 0; done < bytes; done += step) {
     std::byte* target = call.warp.local_word(to + done, 0) + (to + done) % 4;

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "device/block.h"
+#include "device/observer.h"
 #include "ptx/runtime_calls.h"
 #include "ptx/system_calls.h"
 
@@ -46,7 +47,7 @@ void print(const SystemCallFrame& frame, unsigned lane) {
 
 void free_memory(const SystemCallFrame& frame, unsigned lane) {
   const auto address = frame.argument<Address>(0, lane);
-  if (address == 0 || frame.warp.block().environment().heap.free(address)) return;
+  if (device::free_to_heap(frame.warp, lane, address)) return;
   throw Fault(FaultKind::Trap, lane,
               fmt::format("free({:#x}): that is not from malloc in a kernel, or is free already", address));
 }
@@ -79,14 +80,18 @@ void run_system_call(std::string_view symbol, const SystemCallFrame& frame) {
   if (!call)
     throw Fault(FaultKind::Unsupported, device::first_lane(frame.lanes),
                 fmt::format("a call to `{}`, which nothing defines", symbol));
-  device::Heap& heap = frame.warp.block().environment().heap;
+
   for (const unsigned lane : device::EachLane(frame.lanes)) {
     const auto word = [&](size_t index) { return frame.argument<uint64_t>(index, lane); };
     switch (*call) {
       case ptx::SystemCall::Printf: print(frame, lane); break;
       case ptx::SystemCall::AssertFail: fail_assertion(frame);
-      case ptx::SystemCall::Malloc: frame.set_result(lane, heap.allocate(word(0), kMallocAlignment)); break;
-      case ptx::SystemCall::AlignedMalloc: frame.set_result(lane, heap.allocate(word(0), word(1))); break;
+      case ptx::SystemCall::Malloc:
+        frame.set_result(lane, device::allocate_from_heap(frame.warp, lane, word(0), kMallocAlignment));
+        break;
+      case ptx::SystemCall::AlignedMalloc:
+        frame.set_result(lane, device::allocate_from_heap(frame.warp, lane, word(0), word(1)));
+        break;
       case ptx::SystemCall::Free: free_memory(frame, lane); break;
     }
   }

@@ -4,6 +4,7 @@
 // runs along k in a multiplicand, and along n in an accumulator (along m for m8n32k16).
 #include <algorithm>
 
+#include "device/cluster.h"
 #include "jit/ops/tensor/instructions.h"
 #include "jit/ops/tensor/registers.h"
 
@@ -79,7 +80,8 @@ Lines resolve_lines(const Call& call, const Fragment& fragment, size_t address, 
   const device::Pointer first = call.pointer(address, lane);
 
   std::byte* whole = nullptr;
-  if (((first.address | stride) & (alignment - 1)) == 0) {
+  if (((first.address | stride) & (alignment - 1)) == 0 &&
+      call.warp.block().cluster().observer() == nullptr) {
     whole = device::try_resolve(call.warp, first, (count - 1) * stride + bytes, access);
   }
   Lines lines;

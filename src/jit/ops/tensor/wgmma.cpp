@@ -1,7 +1,7 @@
 // wgmma.mma_async. Each warp of the warpgroup computes its own 16 rows, at once.
 #include <fmt/core.h>
 
-#include "device/block.h"
+#include "device/cluster.h"
 #include "device/fault.h"
 #include "device/tensor/descriptor.h"
 #include "jit/ops/tensor/instructions.h"
@@ -29,6 +29,7 @@ class SharedMatrix {
  public:
   SharedMatrix(const Call& call, size_t which, size_t transpose_flag)
       : block_(call.warp.block().state()),
+        observer_(call.warp.block().cluster().observer()),
         lane_(device::first_lane(call.lanes)),
         name_(which == Operands::kA ? 'A' : 'B'),
         descriptor_(call.operand(which).get<uint64_t>(lane_)),
@@ -40,6 +41,11 @@ class SharedMatrix {
       const uint32_t address = descriptor_.address(steps, row);
       if (address + kRowBytes > block_.shared_bytes) fail(steps, row);
       std::memcpy(into.row(row), block_.shared + address, kRowBytes);
+    }
+    for (unsigned row = 0; observer_ != nullptr && row < kCoreRows; ++row) {
+      observer_->touched(lane_,
+                         {device::Space::Shared, block_.shared_window + descriptor_.address(steps, row)},
+                         kRowBytes, device::Access::Read);
     }
     if (is_transposed_) transpose(into);
     return into.row();
@@ -65,6 +71,7 @@ class SharedMatrix {
   }
 
   const device::BlockState& block_;
+  device::ClusterObserver* observer_;
   unsigned lane_;
   char name_;
   MatrixDescriptor descriptor_;
