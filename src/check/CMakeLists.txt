@@ -1,0 +1,1 @@
+heddle_part(check USES driver report)

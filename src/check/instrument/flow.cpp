@@ -1,0 +1,88 @@
+#include "check/instrument/flow.h"
+
+#include <algorithm>
+#include <set>
+
+namespace heddle::check {
+namespace {
+
+using ptx::Opcode;
+using ptx::ValueKind;
+
+bool is_register_read(const ptx::Value& value) {
+  return value.kind == ValueKind::Register && !value.is_destination;
+}
+bool is_register_write(const ptx::Value& value) {
+  return value.kind == ValueKind::Register && value.is_destination;
+}
+
+}  // namespace
+
+Flow::Flow(const ptx::Function& function)
+    : function_(function), readers_(function.registers.size()), is_constant_(function.registers.size()) {
+  std::vector<unsigned> definitions(function.registers.size());
+  for (uint32_t index = 0; index < function.body.size(); ++index) {
+    const ptx::Instruction& instruction = function.body[index];
+    if (instruction.guard) readers_[instruction.guard->index].push_back(index);
+    for (const ptx::Value& value : instruction.values) {
+      if (is_register_read(value)) readers_[value.index].push_back(index);
+      if (is_register_write(value)) ++definitions[value.index];
+      if (value.kind == ValueKind::Label && value.index <= index) loops_.push_back({value.index, index});
+    }
+  }
+  for (const ptx::Instruction& instruction : function.body) {
+    const auto is_fixed = [&](const ptx::Value& value) { return value.is_destination || is_constant(value); };
+    const bool is_argument = instruction.opcode == Opcode::Ld && function.is_kernel &&
+                             instruction.operand(1)[0].kind == ValueKind::Variable &&
+                             std::ranges::count(function.parameters, instruction.operand(1)[0].index) != 0;
+    const bool is_derived =
+        instruction.opcode <= Opcode::Isspacep && std::ranges::all_of(instruction.values, is_fixed);
+    for (const ptx::Value& value : instruction.values) {
+      if (is_register_write(value))
+        is_constant_[value.index] = (is_argument || is_derived) && definitions[value.index] == 1;
+    }
+  }
+}
+
+bool Flow::is_constant(const ptx::Value& value) const {
+  return value.kind == ValueKind::Register ? is_constant_[value.index] : value.kind != ValueKind::Special;
+}
+
+bool Flow::ends_loop_around(uint32_t branch, uint32_t inside) const {
+  const ptx::Instruction& jump = function_.body[branch];
+  return std::ranges::any_of(loops_, [&](Loop loop) {
+    if (std::min(branch, inside) < loop.first || std::max(branch, inside) > loop.last) return false;
+    // A branch to the end of a loop may skip only a jump back.
+    return jump.opcode != Opcode::Bra || jump.values[0].index <= loop.first ||
+           jump.values[0].index > loop.last || branch + 1 == loop.last;
+  });
+}
+
+void Flow::follow_result(uint32_t instruction, Traits& traits) const {
+  const bool is_shared = function_.body[instruction].space() == ptx::Space::Shared;
+  std::set<uint32_t> reached = {instruction};
+  for (std::vector<uint32_t> pending = {instruction}; !pending.empty();) {
+    const ptx::Instruction& writer = function_.body[pending.back()];
+    pending.pop_back();
+    for (const ptx::Value& value : writer.values) {
+      if (!is_register_write(value)) continue;
+      for (const uint32_t index : readers_[value.index]) {
+        traits.observes = true;
+        const ptx::Instruction& reader = function_.body[index];
+        if (reader.opcode == Opcode::Bra || reader.opcode == Opcode::Ret || reader.opcode == Opcode::Exit) {
+          traits.steers = true;
+          traits.polls |= ends_loop_around(index, instruction);
+        } else if (reader.opcode == Opcode::St) {
+          // Where it goes from a function's result, or from a block's own variable, cannot be followed.
+          const bool is_returned = reader.space() == ptx::Space::Param && !function_.is_kernel;
+          traits.steers |= is_returned || (reader.space() == ptx::Space::Shared && !is_shared);
+          traits.polls |= is_returned;
+        } else if (reader.opcode != Opcode::Ld && reached.insert(index).second) {
+          pending.push_back(index);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace heddle::check

@@ -1,0 +1,102 @@
+#include "check/kernel/bounds.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "jit/kernel.h"
+
+namespace heddle::check {
+namespace {
+
+using device::Space;
+
+Address offset_in_block(Address shared_address) { return device::in_block(shared_address, 0); }
+
+bool may_be_from(const Sources& sources, uint32_t variable) {
+  return sources.empty() || std::ranges::count(sources, variable, &Source::variable) != 0;
+}
+
+}  // namespace
+
+std::optional<Target> Bounds::open(const WarpAccess& access, const Run& run) {
+  std::shared_ptr<Region> region = watch_.memory.find(run.address);
+  if (region == nullptr || !region->contains(run.address, run.bytes)) return std::nullopt;
+  const Visit visit{watch_.serials.actor, cell_of(access, run),
+                    watch_.number_of(access.warp().block().rank()), run.address};
+  std::shared_ptr<Shadow> shadow = region->open(visit);
+  if (shadow == nullptr) return std::nullopt;
+  watch_.memory.check_birth(*region, visit);
+  const Opened& opened = recent_[access.place % recent_.size()] = {std::move(region), std::move(shadow)};
+  return Target{opened.region.get(), opened.shadow.get()};
+}
+
+Bounds::Extent Bounds::extent_of(const SharedVariable& variable) const {
+  return {variable.start,
+          variable.is_dynamic ? watch_.cluster->blocks()[0]->launch().dynamic_shared_bytes : variable.size};
+}
+
+bool Bounds::is_reserved(Address shared_address) const {
+  const jit::KernelLayout& layout = watch_.kernel().layout;
+  return offset_in_block(shared_address) < layout.dynamic_shared_start - layout.static_shared_bytes;
+}
+
+// The function's own array, if the address is known to be from it, and else all of the thread's stack.
+Bounds::Extent Bounds::local_extent(const WarpAccess& access, unsigned lane) const {
+  const device::Activation& call = access.split.top();
+  const uint32_t base = call.header().local_base;
+  if (access.sources.size() == 1) {
+    const auto& offsets = jit::CompiledRoutine::of(access.split).locals.offsets;
+    if (const auto found = offsets.find(access.sources[0].variable); found != offsets.end())
+      return {base + found->second, watch_.kernel().module.variables[found->first].size};
+  }
+  const uint32_t start = access.split.calls[0].routine->local_bytes != 0 ? device::kLocalMargin : 0;
+  return {start,
+          std::max(base + call.routine->local_bytes, access.warp().dynamic_stack_tops()[lane]) - start};
+}
+
+bool Bounds::is_inside(const WarpAccess& access, const Run& run) const {
+  if (run.space == Space::Local)
+    return local_extent(access, device::first_lane(run.lanes)).contains(run.address, run.bytes);
+  if (run.space != Space::Shared) return true;
+  if (device::rank_of(run.address) >= watch_.cluster->blocks().size()) return false;
+  const Address offset = offset_in_block(run.address);
+  for (const SharedVariable& variable : watch_.kernel().shared) {
+    if (extent_of(variable).contains(offset, run.bytes) && may_be_from(access.sources, variable.variable))
+      return true;
+  }
+  if (!access.sources.empty()) return false;
+  // Dynamic shared memory can be reached without naming it, as through a matrix descriptor.
+  const SharedVariable dynamic{.start = watch_.kernel().layout.dynamic_shared_start, .is_dynamic = true};
+  return is_reserved(offset + run.bytes - 1) || extent_of(dynamic).contains(offset, run.bytes);
+}
+
+const SharedVariable* Bounds::nearest_shared(Address address, const Sources& sources) const {
+  const SharedVariable* nearest = nullptr;
+  for (const SharedVariable& variable : watch_.kernel().shared) {
+    if (may_be_from(sources, variable.variable) && (nearest == nullptr || variable.start <= address))
+      nearest = &variable;
+  }
+  return nearest;
+}
+
+uint64_t Bounds::object_id(device::Pointer pointer, const Target& target) const {
+  if (target.region != nullptr) return target.region->address;
+  const SharedVariable* variable = nearest_shared(offset_in_block(pointer.address), {});
+  return pointer.space == Space::Shared && variable != nullptr ? variable->start : 0;
+}
+
+Object Bounds::object_at(device::Pointer pointer) const {
+  if (pointer.space == Space::Local) return {0, "a local variable"};
+  if (pointer.space == Space::Global) {
+    const std::shared_ptr<Region> region = watch_.memory.nearest(pointer.address);
+    return region != nullptr ? Object{region->address, region->describe(), region->places()}
+                             : Object{0, "global memory"};
+  }
+  const SharedVariable* variable = nearest_shared(offset_in_block(pointer.address), {});
+  if (variable == nullptr) return {0, "shared memory"};
+  return {variable->start,
+          fmt::format("`{}`", source_name(watch_.kernel().module.variables[variable->variable]))};
+}
+
+}  // namespace heddle::check

@@ -1,0 +1,111 @@
+// Finds the object that an access is in, and reports the accesses that are in none.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "check/kernel/access.h"
+#include "check/kernel/watch.h"
+#include "check/shadow/region.h"
+
+namespace heddle::check {
+
+// Both are null for shared and local memory.
+struct Target {
+  Region* region = nullptr;
+  Shadow* shadow = nullptr;
+};
+
+// An object as a report names it.
+struct Object {
+  uint64_t id = 0;
+  std::string name;
+  std::vector<report::Place> places;
+};
+
+class Bounds {
+ public:
+  explicit Bounds(Watch& watch) : watch_(watch) {}
+
+  // Lets go of the allocations that it has been using.
+  void forget() { recent_ = {}; }
+
+  // Calls visit(run, target) for those that are in bounds.
+  template <class Runs, class Visit>
+  void admit(const WarpAccess& access, const Runs& runs, Visit visit) {
+    has_refused = false;
+    for (const Run& run : runs) {
+      if (const std::optional<Target> target = find(access, run)) {
+        visit(run, *target);
+        continue;
+      }
+      for (const unsigned lane : device::EachLane(run.lanes)) {
+        const Run own = run_of_lane(access, lane);
+        const std::optional<Target> target = find(access, own);
+        target ? visit(own, *target) : refuse(access, own);
+      }
+    }
+  }
+
+  // What holds a valid address.
+  [[nodiscard]] Object object_at(device::Pointer pointer) const;
+  [[nodiscard]] uint64_t object_id(device::Pointer pointer, const Target& target) const;
+  // Whether it is in the part of shared memory that the system keeps for itself.
+  [[nodiscard]] bool is_reserved(Address shared_address) const;
+
+  bool has_refused = false;  // some of the latest access
+
+ private:
+  struct Opened {
+    std::shared_ptr<Region> region;
+    std::shared_ptr<Shadow> shadow;
+  };
+  struct Extent {
+    Address start;
+    uint64_t size;
+
+    [[nodiscard]] bool contains(Address address, uint64_t bytes) const {
+      return address - start < size && bytes <= size - (address - start);
+    }
+  };
+
+  std::optional<Target> find(const WarpAccess& access, const Run& run) {
+    if (run.space != device::Space::Global)
+      return is_inside(access, run) ? std::optional(Target{}) : std::nullopt;
+    const Opened& last = recent_[access.place % recent_.size()];
+    if (last.region == nullptr || !last.region->contains(run.address, run.bytes) || last.region->is_freed())
+      return open(access, run);
+    return Target{last.region.get(), last.shadow.get()};
+  }
+  std::optional<Target> open(const WarpAccess& access, const Run& run);
+  [[nodiscard]] bool is_inside(const WarpAccess& access, const Run& run) const;
+  [[nodiscard]] Extent extent_of(const SharedVariable& variable) const;
+  [[nodiscard]] const SharedVariable* nearest_shared(Address address, const Sources& sources) const;
+  [[nodiscard]] Extent local_extent(const WarpAccess& access, unsigned lane) const;
+
+  // In bounds_report.cpp.
+  void refuse(const WarpAccess& access, const Run& run);
+  void refuse_global(const WarpAccess& access, const Run& run);
+  [[nodiscard]] std::shared_ptr<Region> intended_region(const WarpAccess& access) const;
+  [[nodiscard]] report::Finding describe(const WarpAccess& access, const Run& run,
+                                         const std::string& where) const;
+
+  Watch& watch_;
+  std::array<Opened, 32> recent_;
+};
+
+// The cell of a run, with no stamp yet.
+inline Cell cell_of(const WarpAccess& access, const Run& run) {
+  const Address ramp = run.is_ramp ? run.address >> access.traits.size_shift : 0;
+  return {.lane = (device::first_lane(run.lanes) - ramp) % device::kWarpSize,
+          .is_ramp = run.is_ramp,
+          .has_company = run.has_company,
+          .warp = access.split.warp_index,
+          .writes = access.traits.writes,
+          .is_strong = access.traits.is_strong(),
+          .place = access.place};
+}
+
+}  // namespace heddle::check
