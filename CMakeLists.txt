@@ -25,6 +25,7 @@ add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 include(cmake/Dependencies.cmake)
 include(cmake/Devices.cmake)
 include(cmake/Parts.cmake)
+include(cmake/ProfilePage.cmake)
 include(cmake/Toolkit.cmake)
 
 enable_testing()

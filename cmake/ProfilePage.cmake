@@ -1,0 +1,17 @@
+# heddle_embed_profile_page(SOURCE FOLDER)
+# Gives SOURCE the file profile_page.inc, which holds FOLDER's page.html with its style and scripts inside.
+function(heddle_embed_profile_page source folder)
+  file(GLOB files CONFIGURE_DEPENDS "${folder}/*")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  list(FILTER files INCLUDE REGEX "\\.js$")
+  foreach(file ${files})
+    file(READ "${file}" text)
+    string(APPEND scripts "${text}")
+  endforeach()
+  file(READ "${folder}/page.css" style)
+  file(READ "${folder}/page.html" page)
+  string(CONFIGURE "${page}" page @ONLY)
+  file(CONFIGURE OUTPUT generated/profile_page.inc
+       CONTENT "constexpr std::string_view kPage = R\"page(@page@)page\";\n" @ONLY)
+  set_source_files_properties(${source} PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/generated")
+endfunction()
