@@ -7,6 +7,7 @@
 #include "cli/doctor.h"
 #include "cli/nvcc.h"
 #include "cli/preload/nvcc_hook.h"
+#include "cli/profile.h"
 #include "cli/target.h"
 #include "support/environment.h"
 
@@ -19,6 +20,7 @@ constexpr const char* kExamples = R"(Examples:
   heddle run --device t4 ./app       a program linked with `nvcc -cudart shared`
   heddle run -- make test            a whole build, and every program that it starts
   heddle check app.cu                find races, bad accesses, uninitialised values and leaks
+  heddle profile app.cu              predict each kernel's time, and say what limits it
   heddle doctor ./app                list whatever the program uses that Heddle lacks)";
 
 // Makes the usage line show the target, which CLI11 never sees.
@@ -38,6 +40,7 @@ class CommandLine {
     app_.footer(kExamples);
     add_target_command("run", "Run a CUDA program, or a command and all that it starts", [this] { run(); });
     add_check_command();
+    add_profile_command();
     add_target_command("doctor", "Say what this machine lacks, and what a program uses that Heddle lacks",
                        [this] { status_ = doctor(settings_, target_) ? 0 : 1; });
     CLI::App* devices = app_.add_subcommand("devices", "List the built-in GPUs, or check device files");
@@ -104,6 +107,29 @@ class CommandLine {
     add_list("--suppressions", "FILE", check_.suppressions, "Do not report the findings that it describes");
   }
 
+  void add_profile_command() {
+    CLI::App* command =
+        add_target_command("profile", "Run it, and predict the GPU's times and counters",
+                           [this] { end_as(profile(settings_, required_target("profile"), profile_)); });
+    const auto add = [&](const char* option, const char* value_name, auto& value, const char* help) {
+      return command->add_option(option, value, help)->type_name(value_name);
+    };
+    add("--html", "FILE", profile_.html, "Write a page with the timeline, charts and annotated source");
+    add("--json", "FILE", profile_.json, "Write every launch's metrics as JSON");
+    add("--csv", "FILE", profile_.csv, "Write every launch's metrics as a table");
+    add("--trace", "FILE", profile_.trace, "Write the timeline for Perfetto");
+    add("--kernel", "REGEX", profile_.kernel, "Report only the kernels whose name has a match");
+    add("--caches", "cold|warm", profile_.caches,
+        "Each kernel starts with empty caches (default), or what is left")
+        ->check(CLI::IsMember({"cold", "warm"}).description(""));
+    command->add_flag("--every-launch", profile_.every_launch,
+                      "Model even the launches that repeat steadily");
+    CLI::Option* baseline =
+        add("--baseline", "FILE", profile_.baseline, "Compare with an earlier --json file");
+    add("--fail-above", "N%", profile_.fail_above, "Exit with 1 if a time has grown by more")
+        ->needs(baseline);
+  }
+
   // Keeps the words that describe the target, and returns the rest.
   Words take_target(const Words& words) {
     if (words.empty() || !target_commands_.contains(words.front())) return words;
@@ -135,6 +161,7 @@ class CommandLine {
   device::MachineSettings settings_ = device::settings_from_environment();
   Target target_;
   CheckOptions check_;
+  ProfileOptions profile_;
   Words device_names_;
   int status_ = 0;
 };

@@ -5,6 +5,7 @@
 #include "api/cuda/memory.h"
 #include "driver/graph/capture.h"
 #include "driver/memory/advice.h"
+#include "driver/observer.h"
 
 namespace heddle::api {
 namespace {
@@ -53,6 +54,9 @@ void cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUmemLocation location
   require(flags == 0);
   const CUmemLocation target = checked_location(location, CUDA_ERROR_INVALID_DEVICE);
   advice_for(address, size)->change(address, size, [&](Advice::Page& page) { page.last_prefetch = target; });
+  if (driver::observer == nullptr) return;
+  driver::observer->prefetching(address, size, device_at(target));
+  stream(queue)->submit(driver::EventWait{});
 }
 
 void cuMemPrefetchAsync_v1(CUdeviceptr address, size_t size, CUdevice device, CUstream queue) {

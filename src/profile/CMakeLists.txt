@@ -1,0 +1,1 @@
+heddle_part(profile USES driver report LIBRARIES llvm_headers)
