@@ -30,6 +30,7 @@ include(cmake/Toolkit.cmake)
 
 enable_testing()
 add_subdirectory(src)
+add_subdirectory(calibrate)
 add_subdirectory(tools)
 add_subdirectory(tests)
 

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/calibrate.h"
 #include "cli/check.h"
 #include "cli/devices.h"
 #include "cli/doctor.h"
@@ -46,6 +47,7 @@ class CommandLine {
     CLI::App* devices = app_.add_subcommand("devices", "List the built-in GPUs, or check device files");
     devices->add_option("device", device_names_, "A built-in device's name, or a device file");
     devices->footer("")->callback([this] { list_devices(device_names_); });
+    add_calibrate_command();
   }
 
   int execute(const Words& words) {
@@ -128,6 +130,14 @@ class CommandLine {
         add("--baseline", "FILE", profile_.baseline, "Compare with an earlier --json file");
     add("--fail-above", "N%", profile_.fail_above, "Exit with 1 if a time has grown by more")
         ->needs(baseline);
+  }
+
+  void add_calibrate_command() {
+    CLI::App* command =
+        app_.add_subcommand("calibrate", "Measure this machine's real GPU, and write its device file");
+    const CLI::Option* file = command->add_option("file", "The device file to write")->required();
+    const CLI::Option* force = command->add_flag("--force")->description("Replace it if it exists");
+    command->footer("")->callback([=] { calibrate(file->as<std::string>(), force->as<bool>()); });
   }
 
   // Keeps the words that describe the target, and returns the rest.

@@ -38,6 +38,11 @@ class CommandTest(HeddleTest):
         result = self.heddle("run", *options, "--", "sh", "-c", script, HEDDLE_GPUS="nonsense")
         self.assertEqual(result.stdout, f"{device.resolve()} 2 4G 3 host\n")
 
+    def test_changes_to_the_device_reach_a_child(self):
+        options = ["--set", "l2.size=25MiB", "--set=sm.count=4"]
+        result = self.heddle("run", *options, "printenv", "HEDDLE_SET", HEDDLE_SET="sm.count=3")
+        self.assertEqual(result.stdout, "sm.count=3;l2.size=25MiB;sm.count=4\n")
+
     def test_a_child_without_cuda_loads_neither_the_engine_nor_the_cxx_library(self):
         mapped = self.heddle("run", "cat", "/proc/self/maps").stdout
         self.assertIn("libcudart.so.13", mapped)
@@ -55,6 +60,7 @@ class CommandTest(HeddleTest):
         for words, status, phrase in [
             (["run"], 125, "run needs a .cu file"),
             (["frobnicate"], 125, "frobnicate"),
+            (["run", "--set", "l2.sise=1", "true"], 125, "--set l2.sise=1: unknown key"),
             (["run", "--threads"], 125, "--threads"),
             (["run", "--threads", "0", "true"], 125, "--threads is `0`"),
             (["run", "--tensor-math", "fast", "true"], 125, "must be `exact` or `host`"),

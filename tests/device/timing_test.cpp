@@ -25,6 +25,15 @@ double fp64_gflops(const Spec& spec) {
   return 2e-6 * lanes * spec.sm_count * spec.clock_khz;
 }
 
+TEST(Timing, TheCalibratedCardsStateEveryFigureThemselves) {
+  for (const char* name : {"h100", "h200"}) {
+    const SpecFile file = read_spec_file(name, {});
+    EXPECT_TRUE(file.calibrated) << name;
+    for (const auto& [key, figure] : file.figures)
+      EXPECT_THAT(figure.origin, testing::StartsWith(name)) << key;
+  }
+}
+
 TEST(Timing, UnmeasuredCardsHaveTheRatesOfTheirDataSheets) {
   const Spec a100 = load_spec("a100");
   EXPECT_FALSE(a100.calibrated);
