@@ -78,7 +78,7 @@ class Profiler final : public driver::Observer, public RangeListener {
     if (const auto job = std::exchange(calls_[clock.thread], {}).submitted) timeline_->return_from(*job);
     if (clock.now > clock.call_start) {
       log().add(report::Span{.kind = report::SpanKind::Call,
-                             .name = std::string(call.name),
+                             .name = std::string(call.name.substr(call.name.find_first_not_of('_'))),
                              .start = clock.call_start,
                              .end = clock.now,
                              .lane = clock.thread});

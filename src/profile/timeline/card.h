@@ -17,7 +17,7 @@ struct Card {
   Calendar nvlink_out;
 };
 
-// When a piece of work holds its stream. An event, the host or another stream learns of its end `drain`
+// When a piece of work holds its stream. An event or the host learns of its end `drain`
 // later.
 struct Booking : Interval {
   double drain = 0;

@@ -4,17 +4,32 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace heddle::profile {
 namespace {
 
 // The sizes at which the two pageable rates are measured.
-constexpr double kCachedBytes = 1 << 20;
-constexpr double kUncachedBytes = 64 << 20;
+constexpr double kShortBytes = 1 << 20;
+constexpr double kLongBytes = 64 << 20;
+
+// The driver sends a pageable source up to this size along with the command.
+constexpr uint64_t kLargestInlineCopy = 64 << 10;
 
 bool is_gpu(Location location) { return location >= 0; }
 
+// The host copies pageable bytes through a pinned buffer. A longer copy is slower where it outgrows the
+// host's caches, and faster where only its first part fails to overlap with the link.
+double staging_gbps(double bytes, double short_gbps, double long_gbps) {
+  bytes = std::clamp(bytes, kShortBytes, kLongBytes);
+  const double between = (bytes - kShortBytes) / (kLongBytes - kShortBytes);
+  if (short_gbps > long_gbps) return std::lerp(short_gbps, long_gbps, between);
+  return bytes / std::lerp(kShortBytes / short_gbps, kLongBytes / long_gbps, between);
+}
+
 }  // namespace
+
+bool Transfer::is_staged() const { return is_pageable() && (bytes > kLargestInlineCopy || !is_gpu(to)); }
 
 std::string Transfer::direction() const {
   if (is_gpu(from) && is_gpu(to)) return from == to ? "within the device" : "between devices";
@@ -32,7 +47,7 @@ Booking Links::copy(double ready, const Transfer& transfer) {
     return {{ready, ready + transfer.bytes / timing_.pcie.pageable_to_device.gbps}};
   if (transfer.from == transfer.to)
     return within_device(ready, cards_[transfer.to], transfer.bytes, timing_.copy_engine.copy);
-  return transfer.is_pageable() ? pageable(ready, transfer) : queued(ready, transfer, fastest(transfer));
+  return transfer.is_staged() ? pageable(ready, transfer) : queued(ready, transfer, fastest(transfer));
 }
 
 Booking Links::fill(double ready, Location where, uint64_t bytes) {
@@ -54,22 +69,19 @@ Booking Links::within_device(double ready, Card& card, uint64_t bytes, const dev
           front_end_.drain(link.latency_ns, timing_.api.copy_ns, interval)};
 }
 
-// The host copies the bytes through a pinned buffer, which is slower once they outgrow its caches.
 Booking Links::pageable(double ready, const Transfer& transfer) {
   const auto& pcie = timing_.pcie;
   const bool is_upload = is_gpu(transfer.to);
   const device::LinkTiming& link = is_upload ? pcie.pageable_to_device : pcie.pageable_to_host;
-  const double uncached =
-      std::log(std::clamp<double>(transfer.bytes, kCachedBytes, kUncachedBytes) / kCachedBytes) /
-      std::log(kUncachedBytes / kCachedBytes);
-  const double gbps =
-      std::lerp(is_upload ? pcie.cached_to_device_gbps : pcie.cached_to_host_gbps, link.gbps, uncached);
+  const double gbps = staging_gbps(
+      transfer.bytes, is_upload ? pcie.cached_to_device_gbps : pcie.cached_to_host_gbps, link.gbps);
   const double latency = link.latency_ns - timing_.api.copy_ns - 2 * front_end_.crossing();
   return {cross(ready, transfer, std::max(latency, pcie.interval_ns), gbps)};
 }
 
 Booking Links::queued(double ready, const Transfer& transfer, const device::LinkTiming& link) {
-  const double interval = timing_.pcie.interval_ns;
+  const double interval =
+      std::min(timing_.pcie.interval_ns, front_end_.drain(link.latency_ns, timing_.api.copy_ns, 0));
   return {cross(ready, transfer, interval, link.gbps),
           front_end_.drain(link.latency_ns, timing_.api.copy_ns, interval)};
 }
@@ -83,8 +95,11 @@ Interval Links::cross(double ready, const Transfer& transfer, double latency, do
   const double length = latency + transfer.bytes / gbps;
   const device::LinkTiming& link = fastest(transfer);
   const double share = gbps / link.gbps;
-  const double duplex = gbps / (2 * timing_.pcie.duplex_gbps);
   if (!is_gpu(transfer.from) || !is_gpu(transfer.to)) {
+    // An earlier booking cannot be slowed, so this leaves the duplex rate beside a copy at full speed.
+    const auto& pcie = timing_.pcie;
+    const double duplex =
+        gbps / (pcie.duplex_gbps + std::midpoint(pcie.pinned_to_device.gbps, pcie.pinned_to_host.gbps));
     Card& card = cards_[std::max(transfer.from, transfer.to)];
     return book(ready, length,
                 {{is_gpu(transfer.to) ? &card.pcie_in : &card.pcie_out, share},

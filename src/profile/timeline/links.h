@@ -23,6 +23,8 @@ struct Transfer {
   uint64_t bytes = 0;
 
   [[nodiscard]] bool is_pageable() const { return from == kPageable || to == kPageable; }
+  // Whether the calling thread takes part, and so is held until the end.
+  [[nodiscard]] bool is_staged() const;
   // "host to device".
   [[nodiscard]] std::string direction() const;
 };

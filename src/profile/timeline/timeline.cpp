@@ -11,9 +11,6 @@ namespace {
 using report::SpanKind;
 using Source = driver::Submission::Source;
 
-// The driver sends a pageable source up to this size along with the command, and returns at once.
-constexpr uint64_t kLargestInlineCopy = 64 << 10;
-
 bool is_timed(const driver::EventRecord& record) {
   return record.event && (record.event->flags() & CU_EVENT_DISABLE_TIMING) == 0;
 }
@@ -109,13 +106,17 @@ void Timeline::return_from(const Job& job) {
   clock.note_queued(job.end);
 }
 
+double Timeline::end_seen_by(const Job& job, const Job& before) const {
+  return before.end +
+         (before.stream != job.stream || before.gpu != job.gpu ? timing_.launch.stream_wait_ns : 0);
+}
+
 void Timeline::start(Job& job, const driver::Work& work) {
   if (job.source == Source::Node) job.start = job.parent->start;
   if (job.source == Source::Child) job.start = job.parent->start + timing_.launch.latency_ns;
   if (job.source == Source::Tail) job.start = job.parent->end + timing_.launch.interval_ns;
   for (const auto& before : std::exchange(job.after, {})) {
-    const bool is_elsewhere = before->stream != job.stream || before->gpu != job.gpu;
-    job.start = std::max(job.start, before->end + (is_elsewhere ? timing_.launch.stream_wait_ns : 0));
+    job.start = std::max(job.start, end_seen_by(job, *before));
     job.drained = std::max(job.drained, before->drained);
   }
   if (std::holds_alternative<driver::Compound>(work)) job.start += front_end_.graph_start();
@@ -123,9 +124,7 @@ void Timeline::start(Job& job, const driver::Work& work) {
 }
 
 void Timeline::end(Job& job, const driver::Work& work, const Job* awaited) {
-  if (awaited != nullptr) {
-    delay_until(job, awaited->end + (awaited->stream != job.stream ? timing_.launch.stream_wait_ns : 0));
-  }
+  if (awaited != nullptr) delay_until(job, end_seen_by(job, *awaited));
   place(job, work);
   job.has_ended = true;
   if (const auto parent = std::exchange(job.parent, nullptr)) {
@@ -163,7 +162,7 @@ Location Timeline::locate(const driver::Region& region, const Job& job) const {
 void Timeline::place_copy(Job& job, const driver::Copy& copy) {
   if (copy.extent.empty()) return;
   const Transfer transfer{locate(copy.source, job), locate(copy.destination, job), copy.extent.volume()};
-  job.holds_host = transfer.is_pageable() && transfer.bytes > kLargestInlineCopy;
+  job.holds_host = transfer.is_staged();
   occupy(job, links_.copy(job.end, transfer),
          {.kind = SpanKind::Copy,
           .name = (transfer.is_pageable() ? "pageable copy, " : "copy, ") + transfer.direction(),
@@ -187,7 +186,7 @@ void Timeline::place_kernel(Job& job, const device::Launch& launch, const Kernel
        at += sizeof(device::Address)) {
     device::Address pointer = 0;
     std::memcpy(&pointer, &launch.parameters[at], sizeof pointer);
-    migrate(job, pointer, outcome.bytes_touched, static_cast<Location>(job.gpu), true);
+    migrate(job, pointer, std::max<uint64_t>(outcome.bytes_touched, 1), static_cast<Location>(job.gpu), true);
   }
   const report::Span span{
       .kind = SpanKind::Kernel, .measurement = outcome.measurement, .is_repeat = outcome.is_repeat};

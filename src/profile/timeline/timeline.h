@@ -33,8 +33,8 @@ struct Job : driver::Task {
   std::shared_ptr<Job> parent;              // until it ends
 
   double start = 0;
-  double end = 0;      // for the next work in its stream
-  double drained = 0;  // for everyone else
+  double end = 0;      // for later work
+  double drained = 0;  // for events and the host
   bool has_ended = false;
   bool holds_host = false;
 };
@@ -74,6 +74,7 @@ class Timeline {
   void charge_host_faults(HostClock& clock);
   void occupy(Job& job, const Booking& booking, report::Span span);
   [[nodiscard]] double call_cost(const driver::Work& work) const;
+  [[nodiscard]] double end_seen_by(const Job& job, const Job& before) const;
   [[nodiscard]] Location locate(const driver::Region& region, const Job& job) const;
 
   const device::Spec& spec_;

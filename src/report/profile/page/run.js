@@ -6,7 +6,7 @@ function workRow(run, attributes, colour, name, total, notes) {
   return html("tr", attributes,
     html("td", { class: "name", title: name }, html("span", { class: "swatch", style: `background:${colour}` }), name),
     html("td", { class: "number" }, formatTime(total)),
-    html("td", { style: "width:14%" }, bar(total / run.runTime, colour)),
+    html("td", { style: "width:14%" }, bar(total / (run.kernelTime + sum(run.work.map((work) => work.total))), colour)),
     notes);
 }
 
@@ -43,7 +43,7 @@ function workCard(run, select, markSelected) {
   const section = card("Kernels and copies", "Select a kernel to see it below.",
     html("div", { class: "scroll" }, html("table", { class: "work" },
       html("thead", {}, html("tr", {}, html("th", {}, "Name"), html("th", { class: "number" }, "Time"),
-        html("th", {}, "Of the run"), html("th", {}, "Limited by"), html("th"))),
+        html("th", {}, "Share"), html("th", {}, "Limited by"), html("th"))),
       body)));
   section.prepend(html("div", { class: "tools" },
     html("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name", input: (event) => list(event.target.value) })));

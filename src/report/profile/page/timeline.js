@@ -50,7 +50,7 @@ class Timeline {
     });
     this.height = AXIS_HEIGHT + this.tracks.length * TRACK_HEIGHT;
     this.paint = keepPainted(this.canvas, this.height, (pen, width) => this.draw(pen, width));
-    this.show(0, this.length);
+    this.frameGpuWork();
   }
 
   element() {

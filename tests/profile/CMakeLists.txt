@@ -1,0 +1,1 @@
+heddle_tests(profile LIBRARIES heddle_profile)
