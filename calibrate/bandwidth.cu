@@ -23,7 +23,8 @@ void measure_crossbar(Sheet& sheet) {
   sheet.measured("crossbar.write_request_interval", scattered_interval<Store<unsigned>>(kOneSm));
 #if ARCHITECTURE >= 90
   // A cluster stays within a GPC. With over half of the shared memory, each block has an SM of its own.
-  const Grid gpc = {16, kMaxThreads, most_shared_bytes() / 2 + 1024, 16};
+  const int sms = std::clamp(sm_count() / 8, 1, 16);
+  const Grid gpc = {sms, kMaxThreads, most_shared_bytes() / 2 + 1024, sms};
   sheet.measured("crossbar.gpc_bytes_per_cycle", bytes_per_cycle<Load<uint4>>(gpc));
 #endif
 }
