@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "device/timing.h"
+#include "driver/platform.h"
 #include "profile/plain_run.h"
 #include "report/sources.h"
 #include "support/demangle.h"
@@ -22,6 +23,11 @@ report::LaunchShape launch_shape(const device::Launch& launch) {
           launch.dynamic_shared_bytes};
 }
 
+bool is_pinned(device::Address address) {
+  const auto allocation = driver::platform().allocations.find(address);
+  return allocation == nullptr || allocation->kind == driver::MemoryKind::Pinned;
+}
+
 void drop_detail(report::KernelProfile& profile) {
   profile.blocks.clear();
   profile.lines.clear();
@@ -35,7 +41,7 @@ KernelRunner::KernelRunner(const device::Machine& machine, const Options& option
       options_(options),
       log_(std::move(log)),
       workers_(device::make_worker_pool(machine.workers)) {
-  for (unsigned gpu = 0; gpu < machine.gpus; ++gpu) gpus_.emplace_back(spec_);
+  for (unsigned gpu = 0; gpu < machine.gpus; ++gpu) gpus_.emplace_back(spec_, is_pinned);
 }
 
 void KernelRunner::note_write(uint32_t gpu, device::Address address, uint64_t bytes) {

@@ -2,11 +2,15 @@
 #include <mutex>
 
 #include "driver/observer.h"
+#include "profile/profiler.h"
 
 namespace heddle {
 namespace {
 
-driver::Observer* make_observer() { return nullptr; }
+driver::Observer* make_observer() {
+  if (auto* profiler = profile::profiler_from_environment()) return profiler;
+  return nullptr;
+}
 
 }  // namespace
 

@@ -26,6 +26,8 @@ struct RunOptions {
   // The plain scheduler, for blocks outside the sample. With none they run on the calling thread, which
   // must not be one of this scheduler's.
   device::Scheduler* workers = nullptr;
+  // About how many warp instructions and requests are simulated before the rest is sampled.
+  uint64_t budget = 40'000'000;
 };
 
 // One launch. Any thread may advance it, one at a time.
@@ -33,8 +35,8 @@ class KernelRun {
  public:
   virtual ~KernelRun() = default;
 
-  // Runs until the kernel has ended, and returns true; or returns false when its warps have long been only
-  // polling memory, so that the caller can let other work run and then call again.
+  // Runs until the kernel has ended, and returns true; or returns false when its warps have long been
+  // polling memory with no block ending, so that the caller can let other work run and then call again.
   virtual bool advance() = 0;
 
   // Once it has ended. After a fault Environment::stopped is set, as in a plain run, and there is no profile.
@@ -46,8 +48,8 @@ class KernelRun {
 // on it or on them may overlap.
 class Gpu {
  public:
-  // The spec outlives it.
-  explicit Gpu(const device::Spec& spec);
+  // The spec outlives it. `is_pinned` tells pinned memory, which is behind PCIe, from managed memory.
+  explicit Gpu(const device::Spec& spec, std::function<bool(device::Address)> is_pinned = {});
   ~Gpu();
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
