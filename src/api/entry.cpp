@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "driver/observer.h"
+#include "driver/pace.h"
 #include "driver/refusal.h"
 #include "support/diagnostics.h"
 
@@ -18,6 +19,7 @@ namespace {
 
 thread_local const EntryPoint* innermost_call = nullptr;
 thread_local int runtime_error = 0;
+thread_local bool is_counted = false;  // the call that starts the driver is not
 
 // A program that retries a call, or ignores its status, should not bury its own output.
 void say_once(const std::string& message) {
@@ -45,12 +47,15 @@ const EntryPoint& current_call() { return *innermost_call; }
 int& last_error() { return runtime_error; }
 
 CallScope::CallScope(const EntryPoint& entry) : outer_(std::exchange(innermost_call, &entry)) {
+  if (driver::pace() != nullptr && !std::exchange(is_counted, true)) driver::pace()->count_calls(1);
   if (driver::observer != nullptr && outer_ == nullptr)
     driver::observer->entered({entry.name, entry.is_runtime});
 }
 
 CallScope::~CallScope() {
   const EntryPoint& entry = *std::exchange(innermost_call, outer_);
+  if (driver::pace() != nullptr && outer_ == nullptr)
+    driver::pace()->count_calls(std::exchange(is_counted, false) ? -1 : 0);
   if (driver::observer != nullptr && outer_ == nullptr)
     driver::observer->left({entry.name, entry.is_runtime}, status);
 }

@@ -10,6 +10,7 @@
 #include "cli/preload/nvcc_hook.h"
 #include "cli/profile.h"
 #include "cli/target.h"
+#include "device/shuffle.h"
 #include "support/environment.h"
 
 namespace heddle::cli {
@@ -39,7 +40,8 @@ class CommandLine {
     app_.set_version_flag("--version", "heddle " HEDDLE_VERSION);
     app_.require_subcommand(0, 1);
     app_.footer(kExamples);
-    add_target_command("run", "Run a CUDA program, or a command and all that it starts", [this] { run(); });
+    add_shuffle_option(add_target_command("run", "Run a CUDA program, or a command and all that it starts",
+                                          [this] { run(); }));
     add_check_command();
     add_profile_command();
     add_target_command("doctor", "Say what this machine lacks, and what a program uses that Heddle lacks",
@@ -94,6 +96,17 @@ class CommandLine {
     return command;
   }
 
+  static void add_shuffle_option(CLI::App* command) {
+    const auto assign = [](const std::string& seed) {
+      set_variable(device::kShuffleVariable, std::to_string(device::parse_seed("--shuffle", seed)));
+    };
+    command
+        ->add_option_function<std::string>(
+            "--shuffle", assign, "Run blocks, warps and streams in an order that this number decides")
+        ->type_name("SEED")
+        ->take_last();
+  }
+
   void add_check_command() {
     CLI::App* command = add_target_command("check", "Run it, and find the bugs that a GPU hides", [this] {
       end_as(check(settings_, required_target("check"), check_));
@@ -101,6 +114,7 @@ class CommandLine {
     const auto add_list = [&](const char* option, const char* value_name, Words& values, const char* help) {
       command->add_option(option, values, help)->type_name(value_name)->allow_extra_args(false);
     };
+    add_shuffle_option(command);
     command->add_option("--json", check_.json, "Write the findings as JSON")->type_name("FILE");
     command->add_option("--sarif", check_.sarif, "Write the findings as SARIF 2.1.0")->type_name("FILE");
     add_list("--only", "KINDS|kernel:NAME", check_.only,

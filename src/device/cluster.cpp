@@ -4,6 +4,7 @@
 
 #include "device/async/copy_engine.h"
 #include "device/failure_report.h"
+#include "device/turns.h"
 
 namespace heddle::device {
 namespace {
@@ -51,10 +52,7 @@ Progress Cluster::run() {
       progress = std::max(progress, block->resume());
       is_finished &= block->is_finished();
     }
-    if (barrier_.has_arrivals() && barrier_.try_complete(*this)) {
-      progress = std::max(progress, Progress::Advanced);
-      if (observer_ != nullptr) observer_->cluster_barrier_completed();
-    }
+    if (pass_barrier(*this)) progress = std::max(progress, Progress::Advanced);
     if (is_finished) {
       if (copy_engine_ != nullptr) std::exchange(copy_engine_, nullptr)->finish();
       if (observer_ != nullptr) observer_->finished();

@@ -26,6 +26,12 @@ KernelFailure report_late_fault(const Cluster& cluster, const Fault& fault) {
                                     demangle(block.launch().kernel->name), to_string(block.state().index))};
 }
 
+std::string describe_wait(const Split& split) {
+  if (!split.is_blocked()) return "goes round a loop at " + split.describe_place();
+  return fmt::format("waits for {} at {}", split.meeting != nullptr ? "other lanes" : "a barrier",
+                     split.describe_place());
+}
+
 KernelFailure report_deadlock(const Cluster& cluster) {
   std::string message = fmt::format("deadlock: every thread is waiting for another, so {} would never end",
                                     demangle(cluster.blocks()[0]->launch().kernel->name));

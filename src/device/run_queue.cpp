@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device/turns.h"
+
 namespace heddle::device {
 namespace {
 
@@ -14,8 +16,8 @@ constexpr unsigned kPatience = 64;
 // The card starts a block only when all but a residency's worth of those before it have finished.
 bool has_room(const Grid& grid) {
   const Launch& launch = grid.launch;
-  const uint64_t resident = std::max<uint64_t>(launch.resident_blocks / launch.cluster.volume(), 1);
-  return grid.unstarted.begin()->second < grid.finished + resident || launch.environment->stopped;
+  return grid.unstarted.begin()->second < grid.finished + resident_clusters(launch) ||
+         launch.environment->stopped;
 }
 
 }  // namespace
@@ -41,6 +43,10 @@ std::optional<Work> RunQueue::take() {
     impatience_ = 0;
     if (std::optional<Work> work = start_another()) return work;
   }
+  return take_parked();
+}
+
+Work RunQueue::take_parked() {
   Work work = std::move(parked_.front());
   parked_.pop_front();
   return work;

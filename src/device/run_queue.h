@@ -45,12 +45,16 @@ class RunQueue {
   [[nodiscard]] bool is_only_polling() const { return polls_ > parked_.size(); }
   void note_progress() { polls_ = 0; }
 
+  // For an inquiry, which gives a turn to all that is parked, and then to all that has room to start.
+  [[nodiscard]] const std::deque<Work>& parked() const { return parked_; }
+  Work take_parked();
+  std::optional<Work> start_another();
+
  private:
   using Grids = std::list<std::shared_ptr<Grid>>;
 
   void open(const std::shared_ptr<Grid>& grid);
   std::optional<Work> start_from(Grids::iterator position);
-  std::optional<Work> start_another();
   [[nodiscard]] uint64_t batch_size(const Grid& grid, uint64_t available) const;
 
   unsigned workers_;

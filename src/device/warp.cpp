@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "device/cluster.h"
+#include "device/failure_report.h"
 
 namespace heddle::device {
 namespace {
@@ -206,11 +207,7 @@ std::vector<const Split*> Warp::splits() const {
 std::string Warp::describe_waits() const {
   std::string text;
   for (const Split* split : splits()) {
-    const char* awaited = split->meeting != nullptr ? "other lanes"
-                          : split->is_blocked()     ? "a barrier"
-                                                    : "memory to change";
-    text += fmt::format("\n  warp {}, lanes {:#010x}, waits for {} at {}", index(), split->alive, awaited,
-                        split->describe_place());
+    text += fmt::format("\n  warp {}, lanes {:#010x}, {}", index(), split->alive, describe_wait(*split));
   }
   return text;
 }

@@ -1,16 +1,14 @@
 // The scheduling policy of a plain run: a thread for each core, fed by a RunQueue.
-#include <pthread.h>
-
-#include <cfenv>
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 
-#include "device/failure_report.h"
+#include "device/inquiry.h"
 #include "device/launch.h"
 #include "device/run_queue.h"
+#include "device/turns.h"
 
 namespace heddle::device {
 namespace {
@@ -21,6 +19,10 @@ using Lock = std::unique_lock<std::mutex>;
 // How long an idle worker stays awake. Waking one costs about as much.
 constexpr auto kIdleSpin = std::chrono::microseconds(100);
 
+// When no cluster has finished for so long, a worker asks whether any ever will, and again at twice the time.
+constexpr auto kFirstInquiry = std::chrono::milliseconds(250);
+constexpr unsigned kMostDoublings = 5;
+
 // What a worker did with one piece of work.
 struct Outcome {
   uint64_t finished = 0;
@@ -30,10 +32,13 @@ struct Outcome {
 
 // Runs the work until it is done or a cluster steps aside, which is then left in work.parked. `spare`
 // keeps a cluster's storage from one piece of work to the next.
-void run_clusters(Work& work, std::unique_ptr<Cluster>& spare, Outcome& outcome) {
+void run_clusters(Work& work, std::unique_ptr<Cluster>& spare, Outcome& outcome, Inquiry* inquiry) {
+  const auto run = [&](Cluster& cluster) {
+    return inquiry != nullptr ? inquiry->run(cluster) : cluster.run();
+  };
   const Launch& launch = work.grid->launch;
   if (work.parked != nullptr) {
-    outcome.stepped_aside = work.parked->run();
+    outcome.stepped_aside = run(*work.parked);
     if (outcome.stepped_aside != Progress::None) return;
     spare = std::move(work.parked);
     outcome.finished = 1;
@@ -45,7 +50,7 @@ void run_clusters(Work& work, std::unique_ptr<Cluster>& spare, Outcome& outcome)
   for (; work.first < work.end && !launch.environment->stopped.load(std::memory_order_relaxed);
        ++outcome.finished) {
     spare->start(work.first++);
-    outcome.stepped_aside = spare->run();
+    outcome.stepped_aside = run(*spare);
     if (outcome.stepped_aside != Progress::None) {
       work.parked = std::move(spare);
       break;
@@ -57,28 +62,41 @@ void run_clusters(Work& work, std::unique_ptr<Cluster>& spare, Outcome& outcome)
                                                std::memory_order_relaxed);
 }
 
-Outcome perform(Work& work, std::unique_ptr<Cluster>& spare) {
-  std::atomic<bool>& stopped = work.grid->launch.environment->stopped;
+Outcome perform(Work& work, std::unique_ptr<Cluster>& spare, Inquiry* inquiry) {
   const uint64_t clusters = work.parked != nullptr ? 1 : work.end - work.first;
   Outcome outcome;
-  try {
-    if (!stopped) run_clusters(work, spare, outcome);
-    if (stopped) outcome.failure = {FaultKind::Stopped, ""};
-  } catch (const KernelFailure& failure) {
-    outcome.failure = failure.failure();
-  } catch (const std::bad_alloc&) {
-    outcome.failure = {FaultKind::OutOfMemory, "the host ran out of memory while running a kernel"};
-  }
-  if (!outcome.failure) return outcome;
-  // Only the first fault is news. Others that ran into the same bug meanwhile would repeat it.
-  if (stopped.exchange(true)) outcome.failure = {FaultKind::Stopped, ""};
+  auto failure =
+      attempt(*work.grid->launch.environment, [&] { run_clusters(work, spare, outcome, inquiry); });
+  if (!failure) return outcome;
+  if (inquiry != nullptr) inquiry->close();
   spare.reset();
-  return {clusters, Progress::None, std::move(outcome.failure)};
+  return {clusters, Progress::None, std::move(failure)};
+}
+
+// Stops the context of the first parked cluster.
+void fail_stuck(const std::deque<Work>& parked) {
+  Grid& first = *parked.front().grid;
+  std::vector<Cluster*> stuck;
+  std::map<const Grid*, uint64_t> started;
+  for (const Work& work : parked) {
+    if (work.grid->launch.environment != first.launch.environment) continue;
+    stuck.push_back(work.parked.get());
+    ++started[work.grid.get()];
+  }
+  std::ranges::sort(stuck, {}, [](const Cluster* each) {
+    return std::pair(each->blocks()[0]->launch().grid_id, each->index());
+  });
+  uint64_t unstarted = 0;
+  for (const auto& [grid, count] : started)
+    unstarted += (grid->clusters - grid->finished - count) * grid->launch.cluster.volume();
+  first.failure = declare_deadlock(stuck, unstarted);
+  first.launch.environment->stopped = true;
 }
 
 class WorkerPool final : public Scheduler {
  public:
-  explicit WorkerPool(unsigned workers) : size_(workers), queue_(workers) {}
+  WorkerPool(unsigned workers, MakeSurroundings make_surroundings)
+      : size_(workers), make_surroundings_(make_surroundings), queue_(workers) {}
 
   ~WorkerPool() override {
     {
@@ -116,18 +134,9 @@ class WorkerPool final : public Scheduler {
     }
   }
 
-  // The program's own handlers must not run on a thread that it does not know about.
   void start_thread() {
-    sigset_t asynchronous;
-    sigset_t previous;
-    sigfillset(&asynchronous);
-    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF})
-      sigdelset(&asynchronous, signal);
-    pthread_sigmask(SIG_BLOCK, &asynchronous, &previous);
-    const std::shared_ptr<void> restore(nullptr,
-                                        [&](void*) { pthread_sigmask(SIG_SETMASK, &previous, nullptr); });
     try {
-      threads_.emplace_back([this] { serve(); });
+      threads_.push_back(start_worker([this] { serve(); }));
     } catch (const std::system_error&) {
       if (threads_.empty()) throw;
       size_ = threads_.size();  // the host allows no more
@@ -136,23 +145,23 @@ class WorkerPool final : public Scheduler {
 
   void serve() {
     current_pool = this;
-    pthread_setname_np(pthread_self(), "heddle-worker");
-    std::fesetenv(FE_DFL_ENV);  // the program may have changed the rounding, or flush denormals
     std::unique_ptr<Cluster> spare;
     Lock lock(mutex_);
     while (!is_closing_) {
-      if (!tasks_.empty()) {
+      if (!is_held_ && !tasks_.empty()) {
         run_task(lock);
-      } else if (std::optional<Work> work = queue_.take()) {
-        run_work(lock, std::move(*work), spare);
-      } else {
+      } else if (std::optional<Work> work = is_held_ ? std::nullopt : queue_.take(); !work) {
         rest(lock);
+      } else if (work->parked != nullptr && is_inquiry_due()) {
+        inquire(lock, std::move(*work), spare);
+      } else {
+        run_work(lock, std::move(*work), spare, nullptr);
       }
     }
   }
 
   void share_and_unlock(Lock& lock) {
-    if (!tasks_.empty() || queue_.has_work()) recruit();
+    if (!is_held_ && (!tasks_.empty() || queue_.has_work())) recruit();
     lock.unlock();
   }
 
@@ -164,15 +173,16 @@ class WorkerPool final : public Scheduler {
     lock.lock();
   }
 
-  void run_work(Lock& lock, Work work, std::unique_ptr<Cluster>& spare) {
-    const bool is_only_polling = queue_.is_only_polling();
+  void run_work(Lock& lock, Work work, std::unique_ptr<Cluster>& spare, Inquiry* inquiry) {
+    const bool is_only_polling = inquiry == nullptr && queue_.is_only_polling();
     share_and_unlock(lock);
     if (is_only_polling) std::this_thread::yield();  // to whichever thread is being waited for
-    Outcome outcome = perform(work, spare);
+    Outcome outcome = perform(work, spare, inquiry);
     lock.lock();
 
     Grid& grid = *work.grid;
     grid.finished += outcome.finished;
+    if (outcome.finished != 0) stall_ = {};
     if (outcome.failure && (!grid.failure || grid.failure->kind == FaultKind::Stopped))
       grid.failure = outcome.failure;
     if (outcome.stepped_aside != Progress::None) return queue_.park(std::move(work), outcome.stepped_aside);
@@ -182,6 +192,55 @@ class WorkerPool final : public Scheduler {
     grid.launch.on_finish(std::move(grid.failure));
     work = {};
     lock.lock();
+  }
+
+  bool is_inquiry_due() {
+    if (make_surroundings_ == nullptr || is_inquiring_) return false;
+    const Clock::time_point now = Clock::now();
+    if (!stall_.since) stall_.since = now;
+    return now - *stall_.since > patience();
+  }
+
+  [[nodiscard]] Clock::duration patience() const {
+    return kFirstInquiry * (1 << std::min(stall_.inquiries, kMostDoublings));
+  }
+
+  // The other workers go on until this one has seen a cluster go round.
+  void inquire(Lock& lock, Work work, std::unique_ptr<Cluster>& spare) {
+    is_inquiring_ = true;
+    const unsigned effort = 2 + stall_.inquiries;
+    lock.unlock();
+    Inquiry inquiry(make_surroundings_(), effort);
+    lock.lock();
+    run_work(lock, std::move(work), spare, &inquiry);
+    if (inquiry.is_open() && hold_others(lock) && inquiry.prove([&] { run_all(lock, inquiry, spare); })) {
+      fail_stuck(queue_.parked());
+    }
+    is_held_ = is_inquiring_ = false;
+    if (stall_.since) stall_ = {Clock::now(), stall_.inquiries + 1};
+  }
+
+  bool hold_others(Lock& lock) {
+    is_held_ = true;
+    const Clock::time_point deadline = Clock::now() + patience();
+    while (idle_ + 1 < threads_.size() && Clock::now() < deadline) {
+      lock.unlock();
+      std::this_thread::sleep_for(kIdleSpin);
+      lock.lock();
+    }
+    return idle_ + 1 == threads_.size() && stall_.since;
+  }
+
+  void run_all(Lock& lock, Inquiry& inquiry, std::unique_ptr<Cluster>& spare) {
+    for (size_t left = queue_.parked().size(); left != 0 && inquiry.is_open(); --left) {
+      run_work(lock, queue_.take_parked(), spare, &inquiry);
+    }
+    while (inquiry.is_open()) {
+      std::optional<Work> work = queue_.start_another();
+      if (!work) break;
+      run_work(lock, std::move(*work), spare, &inquiry);
+    }
+    if (!tasks_.empty() || queue_.parked().empty()) inquiry.close();
   }
 
   void rest(Lock& lock) {
@@ -197,7 +256,14 @@ class WorkerPool final : public Scheduler {
     --idle_;
   }
 
+  // The time for which no cluster has finished.
+  struct Stall {
+    std::optional<Clock::time_point> since;  // or since the last inquiry
+    unsigned inquiries = 0;
+  };
+
   unsigned size_;
+  MakeSurroundings make_surroundings_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<std::thread> threads_;
@@ -207,12 +273,17 @@ class WorkerPool final : public Scheduler {
   unsigned spinning_ = 0;            // of the idle
   std::atomic<unsigned> calls_ = 0;  // for idle workers, and not yet answered
   bool is_closing_ = false;
+  Stall stall_;
+  bool is_inquiring_ = false;
+  bool is_held_ = false;  // only the worker that inquires takes work
 };
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_worker_pool(unsigned workers) {
-  return std::make_unique<WorkerPool>(workers);
+std::unique_ptr<Scheduler> make_worker_pool(unsigned workers) { return make_worker_pool(workers, nullptr); }
+
+std::unique_ptr<Scheduler> make_worker_pool(unsigned workers, MakeSurroundings make_surroundings) {
+  return std::make_unique<WorkerPool>(workers, make_surroundings);
 }
 
 }  // namespace heddle::device

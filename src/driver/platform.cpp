@@ -11,6 +11,8 @@
 #include "driver/context.h"
 #include "driver/memory/host.h"
 #include "driver/observer.h"
+#include "driver/pace.h"
+#include "driver/scheduler.h"
 #include "driver/visible_devices.h"
 
 namespace heddle::driver {
@@ -54,6 +56,7 @@ void wait_until_idle(std::chrono::milliseconds patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   for (Context* context : instance->contexts()) {
     while (!context->streams().is_idle() && std::chrono::steady_clock::now() < deadline) {
+      let_work_run();
       std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
   }
@@ -75,11 +78,6 @@ void stop_at_exit() {
 [[gnu::destructor]] void tell_of_exit() {
   if (observer == nullptr || phase == Phase::Forked) return;
   on_exit([](int status, void*) { observer->exited(status); }, nullptr);
-}
-
-std::unique_ptr<device::Scheduler> make_scheduler(const device::Machine& machine) {
-  auto chosen = observer != nullptr ? observer->make_scheduler(machine) : nullptr;
-  return chosen ? std::move(chosen) : device::make_worker_pool(machine.workers);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "driver/memory/host.h"
 #include "driver/memory/pool.h"
 #include "driver/observer.h"
+#include "driver/pace.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -48,6 +49,7 @@ std::shared_ptr<Allocation> Allocations::add(Allocation allocation, CUresult if_
   added->id = ++last_id_;
   allocations_.emplace_hint(next, added->address, added);
   lock.unlock();
+  if (pace() != nullptr && added->kind != MemoryKind::Device) pace()->host_can_watch();
   // These two are told with their place in a stream's order.
   if (observer != nullptr && added->origin != Origin::Pooled && added->origin != Origin::Graph) {
     observer->allocated(*added, nullptr);

@@ -7,6 +7,8 @@
 #include "driver/context.h"
 #include "driver/module/module.h"
 #include "driver/observer.h"
+#include "driver/pace.h"
+#include "jit/pauses.h"
 #include "support/demangle.h"
 
 namespace heddle::driver {
@@ -68,7 +70,9 @@ Function::Function(Context& context, CUmodule module, std::shared_ptr<jit::Progr
 const device::Spec& Function::spec() const { return context().gpu().spec(); }
 
 std::shared_ptr<device::Kernel> Function::compile(device::Dim3 block, bool clustered) const {
-  return program_->kernel(index_, block, clustered, observer != nullptr ? observer->instrumenter() : nullptr);
+  jit::Instrumenter* instrumenter = observer != nullptr ? observer->instrumenter() : nullptr;
+  if (instrumenter == nullptr && pace() != nullptr) instrumenter = &jit::pausing_instrumenter();
+  return program_->kernel(index_, block, clustered, instrumenter);
 }
 
 Function::Settings Function::settings() const {

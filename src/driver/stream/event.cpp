@@ -9,6 +9,7 @@
 #include "driver/context.h"
 #include "driver/graph/capture.h"
 #include "driver/observer.h"
+#include "driver/pace.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -117,7 +118,10 @@ bool Event::query() {
   forbid_captured(*this);
   check_unsafe_call();
   const auto marker = latest();
-  if (marker && !marker->is_reached()) return false;
+  if (marker && !marker->is_reached()) {
+    let_work_run();
+    return false;
+  }
   tell_waited(marker.get());
   context().report_to_host();
   return true;
@@ -140,7 +144,10 @@ float Event::milliseconds_since(Event& start) {
   require(
       first && last && ((flags_ | start.flags_) & CU_EVENT_DISABLE_TIMING) == 0 && owner() == start.owner(),
       CUDA_ERROR_INVALID_HANDLE);
-  require(first->is_reached() && last->is_reached(), CUDA_ERROR_NOT_READY);
+  if (!first->is_reached() || !last->is_reached()) {
+    let_work_run();
+    refuse(CUDA_ERROR_NOT_READY);
+  }
   if (observer != nullptr) {
     observer->host_waited(std::array{first->task, last->task});
     if (const auto modelled = observer->milliseconds_between(first->task, last->task)) return *modelled;
@@ -150,6 +157,7 @@ float Event::milliseconds_since(Event& start) {
 
 SharedFile::Name Event::share() {
   require((flags_ & CU_EVENT_INTERPROCESS) != 0, CUDA_ERROR_INVALID_HANDLE);
+  if (pace() != nullptr) pace()->host_can_watch();
   const std::lock_guard lock(mutex_);
   if (!counters_) {
     counters_ = std::make_shared<Counters>(SharedFile::create(sizeof(Counters::Values)));

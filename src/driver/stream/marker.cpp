@@ -2,6 +2,9 @@
 
 #include <thread>
 
+#include "driver/pace.h"
+#include "driver/scheduler.h"
+
 namespace heddle::driver {
 
 void Marker::reach() {
@@ -24,12 +27,18 @@ bool Marker::then(std::function<void()> action) {
 }
 
 void Marker::wait() {
+  device::PacedScheduler* const paced = pace();
+  if (paced != nullptr) paced->host_waits(reached_);
   // A small kernel ends sooner than a thread can sleep and wake.
   constexpr std::chrono::microseconds kPatience(30);
   const auto give_up = std::chrono::steady_clock::now() + kPatience;
   while (!reached_ && std::chrono::steady_clock::now() < give_up) std::this_thread::yield();
   std::unique_lock lock(mutex_);
+  ++waiting_threads;
   changed_.wait(lock, [&] { return reached_.load(); });
+  --waiting_threads;
+  lock.unlock();
+  if (paced != nullptr) paced->host_resumes(reached_);
 }
 
 }  // namespace heddle::driver

@@ -1,9 +1,13 @@
 #include "driver/stream/service_thread.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <chrono>
 #include <iterator>
 #include <thread>
+
+#include "support/threads.h"
 
 namespace heddle::driver {
 
@@ -16,6 +20,7 @@ void ServiceThread::post(std::function<bool()> task) {
 }
 
 void ServiceThread::serve() {
+  pthread_setname_np(pthread_self(), kServiceThreadName);
   constexpr std::chrono::microseconds kRetryInterval(100);
   std::vector<std::function<bool()>> unfinished;
   while (true) {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <iterator>
-#include <thread>
 
 #include "driver/context.h"
 #include "driver/graph/capture.h"
 #include "driver/module/function.h"
 #include "driver/observer.h"
+#include "driver/pace.h"
 
 namespace heddle::driver {
 namespace {
@@ -81,12 +81,13 @@ void Stream::submit(Work work, Call call) {
   if (auto* copy = std::get_if<Copy>(&work)) {
     if (call == Call::Asynchronous && !wait && !copy->source.kind) {
       // The source must be read before this returns. With nothing ahead, the copy itself does that.
-      wait = group_.is_idle();
+      wait = group_.is_idle() && pace() == nullptr;
       if (!wait) copy->stage();
     }
     if (call == Call::Synchronous) others = other_contexts(*copy, context());
   }
   for (Context* other : others) enqueue_wait_for(*other->streams().legacy());
+  if (pace() != nullptr && std::holds_alternative<HostCall>(work)) pace()->host_can_watch();
   driver::bind(work);
   const std::vector<TaskPointer> none;
   const TaskPointer task = enqueue(std::move(work), wait, &none);
@@ -196,7 +197,7 @@ bool Stream::query() {
   check_unsafe_call();
   std::vector<TaskPointer> tasks = last_tasks();
   if (!pending().empty()) {
-    std::this_thread::yield();  // a program that polls shares its cores with the kernels
+    let_work_run();
     return false;
   }
   group_.host_waited(std::move(tasks), this);

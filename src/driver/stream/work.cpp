@@ -6,6 +6,7 @@
 #include "driver/context.h"
 #include "driver/dynamic/family.h"
 #include "driver/host_thread.h"
+#include "driver/pace.h"
 #include "driver/platform.h"
 #include "driver/stream/task.h"
 
@@ -57,7 +58,7 @@ struct Starter {
     requires std::is_same_v<Transfer, Copy> || std::is_same_v<Transfer, Fill>
   bool operator()(const Transfer& work) const {
     if (context.has_failed()) return true;
-    if (caller_waits || work.extent.volume() <= kLargestBriefTransfer) {
+    if (pace() == nullptr && (caller_waits || work.extent.volume() <= kLargestBriefTransfer)) {
       work.run();
       return true;
     }
@@ -79,15 +80,27 @@ struct Starter {
 
   bool operator()(const HostCall& work) const {
     if (!may_wait()) return true;
+    if (pace() == nullptr) {
+      call_host(work);
+      return false;
+    }
+    pace()->post([&work, *this] {
+      pace()->count_host_functions(1);
+      call_host(work);
+    });
+    return false;
+  }
+
+  void call_host(const HostCall& work) const {
     platform().host_functions.post([&work, *this] {
       context.environment().output.flush();
       host_thread().in_host_function = true;
       if (const TaskPointer task = completion.lineage().task) observer->calling_host(task);
       work.function(context.failure());
       completion.complete();
+      if (pace() != nullptr) pace()->count_host_functions(-1);
       return true;
     });
-    return false;
   }
 
   bool operator()(const EventRecord& work) const {

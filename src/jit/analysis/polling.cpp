@@ -1,6 +1,6 @@
 #include "jit/analysis/polling.h"
 
-#include "ptx/special_register.h"
+#include "jit/analysis/slice.h"
 
 namespace heddle::jit {
 namespace {
@@ -8,12 +8,6 @@ namespace {
 using ptx::Modifier;
 using ptx::Opcode;
 using ptx::ValueKind;
-
-bool reads_clock(const ptx::Value& value) {
-  const auto name = static_cast<ptx::SpecialRegister>(value.index);
-  return value.kind == ValueKind::Special && name >= ptx::SpecialRegister::Clock &&
-         name <= ptx::SpecialRegister::GlobalTimerHi;
-}
 
 Reach reach_of(const ptx::Instruction& instruction, const std::vector<bool>& is_read,
                const std::vector<Reach>& function_reach) {
@@ -28,7 +22,7 @@ Reach reach_of(const ptx::Instruction& instruction, const std::vector<bool>& is_
     case Opcode::Atom: return std::ranges::any_of(instruction.operand(0), is_used) ? of_space : Reach::None;
     case Opcode::Fence: return instruction.has(Modifier::Proxy) ? Reach::None : Reach::Grid;
     case Opcode::Nanosleep: return Reach::Block;
-    case Opcode::Mov: return std::ranges::any_of(instruction.values, reads_clock) ? Reach::Grid : Reach::None;
+    case Opcode::Mov: return reads_clock(instruction) ? Reach::Grid : Reach::None;
     case Opcode::Call: {
       const ptx::Value& target = instruction.operand(1)[0];
       return target.kind == ValueKind::Function ? function_reach[target.index] : Reach::Grid;
