@@ -28,7 +28,7 @@ add_dependencies(heddle_api_table heddle_api_generated)
 # libheddle.so holds all state, and exports only what face/core.c defines.
 add_library(heddle_core SHARED face/core.c face/observers.cpp)
 set_target_properties(heddle_core PROPERTIES OUTPUT_NAME heddle LINKER_LANGUAGE CXX)
-target_link_libraries(heddle_core PRIVATE heddle_api heddle_profile)
+target_link_libraries(heddle_core PRIVATE heddle_api heddle_check heddle_profile)
 target_link_options(heddle_core PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/face/core.map"
                     LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:--as-needed)
 # A sanitizer's own symbols come from the program.

@@ -25,6 +25,7 @@ class Findings {
   // Findings are the same if they have the same kind and kernel, and the same lines at fault in any order.
   Tally& add(report::Finding finding);
   void flush();
+  [[nodiscard]] bool empty() const;
 
  private:
   struct State;

@@ -12,7 +12,7 @@ target_link_options(heddle_command PRIVATE -Wl,--as-needed)
 add_library(heddle_nvcc SHARED preload/nvcc_hook.cpp)
 target_compile_options(heddle_nvcc PRIVATE -fno-sanitize=all)
 target_link_options(heddle_nvcc PRIVATE -fno-sanitize=all -Wl,--as-needed)
-add_dependencies(heddle_command heddle_nvcc heddle_cuda heddle_cudart)
+add_dependencies(heddle_command heddle_nvcc heddle_check_hooks heddle_cuda heddle_cudart)
 
 # See kPreloadedLibraries.
 file(MAKE_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")

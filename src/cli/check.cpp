@@ -116,6 +116,7 @@ Ending check(const device::MachineSettings& settings, Target target, const Check
   if (!target.inputs.empty())
     target.nvcc_flags.insert(target.nvcc_flags.begin(), {"-g", "-Xcompiler=-fno-optimize-sibling-calls"});
   const Command command = prepare(target, enter_machine(settings));
+  preload("libheddle_check_hooks.so");
   set_variable(report::kCheckVariable, std::filesystem::absolute(records.path()));
   const Ending ending = supervise(command, [&] { reporter.print_overdue(); });
 

@@ -36,14 +36,11 @@ void export_settings(const device::MachineSettings& settings) {
     set_variable("HEDDLE_CACHE_DIR", fs::absolute(cache));
 }
 
-// LD_LIBRARY_PATH alone would lose to a program's DT_RPATH, and to a script that sets it anew. LD_PRELOAD
-// cannot hold a path with a space, so there the names are left bare.
+// LD_LIBRARY_PATH alone would lose to a program's DT_RPATH, and to a script that sets it anew.
 void replace_cuda_libraries() {
   require_libraries();
-  const fs::path folder = library_folder();
-  const fs::path prefix = folder.string().find(' ') == std::string::npos ? folder : fs::path();
-  prepend_to_variable("LD_LIBRARY_PATH", folder);
-  for (const char* library : kPreloadedLibraries) append_to_variable("LD_PRELOAD", prefix / library);
+  prepend_to_variable("LD_LIBRARY_PATH", library_folder());
+  for (const char* library : kPreloadedLibraries) preload(library);
   prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
@@ -66,6 +63,13 @@ fs::path locate(const std::string& name) {
 }
 
 }  // namespace
+
+// LD_PRELOAD cannot hold a path with a space, so there the name is left bare.
+void preload(const char* library) {
+  const fs::path folder = library_folder();
+  append_to_variable("LD_PRELOAD",
+                     (folder.string().find(' ') == std::string::npos ? folder : fs::path()) / library);
+}
 
 Target split_command_line(const Words& words, const OptionArity& arity, Words& options) {
   Target target;

@@ -34,4 +34,7 @@ Command resolve(const Target& target, const device::Machine& machine);
 // The same, but throws Error, with the remedy, for a program that cannot work on Heddle.
 Command prepare(const Target& target, const device::Machine& machine);
 
+// Has every process that starts from now on load one of Heddle's libraries.
+void preload(const char* library);
+
 }  // namespace heddle::cli
