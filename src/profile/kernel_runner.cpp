@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "device/cluster.h"
+#include "device/failure_report.h"
 #include "device/timing.h"
 #include "driver/platform.h"
-#include "profile/plain_run.h"
+#include "profile/model/plain_blocks.h"
 #include "report/sources.h"
 #include "support/demangle.h"
 
@@ -26,6 +28,21 @@ report::LaunchShape launch_shape(const device::Launch& launch) {
 bool is_pinned(device::Address address) {
   const auto allocation = driver::platform().allocations.find(address);
   return allocation == nullptr || allocation->kind == driver::MemoryKind::Pinned;
+}
+
+// On one thread, so that what atomics leave for later kernels is the same in every run.
+std::optional<device::Failure> run_plainly(const device::Launch& launch) {
+  device::Failure failure{device::FaultKind::Stopped, ""};
+  try {
+    model::run_plain(launch, 0, device::cluster_grid(launch).volume(), nullptr, {});
+    if (!launch.environment->stopped) return std::nullopt;
+  } catch (const device::KernelFailure& fault) {
+    failure = fault.failure();
+  } catch (const std::bad_alloc&) {
+    failure = {device::FaultKind::OutOfMemory, "the host ran out of memory while running a kernel"};
+  }
+  launch.environment->stopped = true;
+  return failure;
 }
 
 void drop_detail(report::KernelProfile& profile) {
@@ -75,7 +92,7 @@ bool KernelRunner::is_repeat(const device::Launch& launch) {
 
 bool KernelRunner::advance(Flight& flight) {
   if (!flight.run && is_repeat(flight.launch)) {
-    flight.failure = run_plainly(flight.launch, plain_storage_);
+    flight.failure = run_plainly(flight.launch);
     flight.outcome = shape_of(flight.launch).last.value_or(KernelOutcome());
     flight.outcome.is_repeat = true;
     return true;

@@ -11,7 +11,6 @@
 #include <set>
 #include <string>
 
-#include "device/cluster.h"
 #include "device/machine.h"
 #include "profile/model/model.h"
 #include "profile/profiler.h"
@@ -75,7 +74,7 @@ class KernelRunner {
   Log log_;
   std::deque<model::Gpu> gpus_;
   std::unique_ptr<device::Scheduler> workers_;
-  std::unique_ptr<device::Cluster> plain_storage_;
+
   std::map<std::pair<std::string, size_t>, Kernel> kernels_;  // by symbol and size of arguments
   const Shape* previous_ = nullptr;
   std::chrono::steady_clock::time_point progress_due_;

@@ -33,6 +33,14 @@ double excess(const AccessCost& cost) { return std::max(cost.actual - cost.ideal
 double idle_instructions(const LineProfile& line) { return line.instructions - line.lane_instructions / 32; }
 double cycles_in(const LineProfile& line, Stall stall) { return line.stalls[static_cast<size_t>(stall)]; }
 
+// A line may have harmless accesses too, so its worst one says more than its mean.
+AccessCost one_request(const LineProfile& line, const AccessCost& all,
+                       const std::optional<WarpAccess>& worst) {
+  if (worst && worst->file == line.file && worst->line == line.line)
+    return {1, static_cast<double>(worst->actual), static_cast<double>(worst->ideal)};
+  return {1, ratio(all.actual, all.requests), ratio(all.ideal, all.requests)};
+}
+
 class Adviser {
  public:
   explicit Adviser(const Measurement& kernel)
@@ -41,6 +49,7 @@ class Adviser {
   [[nodiscard]] Result coalesce() const {
     const LineProfile& line = worst([](const LineProfile& each) { return excess(each.global); });
     if (line.global.actual < 1.3 * line.global.ideal) return {};
+    const AccessCost cost = one_request(line, line.global, profile_.worst_global);
     const double waste =
         ratio(excess(all_.global), all_.global.actual + all_.local.actual + all_.shared.actual);
     const double needed = ratio(all_.global.ideal * kSectorBytes, dram_bytes());
@@ -48,24 +57,23 @@ class Adviser {
                                {Stall::LongScoreboard, Stall::MemoryThrottle, Stall::Drain});
     return at(
         line, "coalescing", "Make neighbouring threads touch neighbouring addresses",
-        fmt::format("Memory moves in sectors of 32 bytes. A warp touches {:.1f} of them here, where {:.1f} "
+        fmt::format("Memory moves in sectors of 32 bytes. A warp touches {:.3g} of them here, where {:.3g} "
                     "would hold its data. Let threadIdx.x pick consecutive elements: swap the indices, "
                     "split an array of structs into arrays, or go through a tile in shared memory.",
-                    ratio(line.global.actual, line.global.requests),
-                    ratio(line.global.ideal, line.global.requests)),
+                    cost.actual, cost.ideal),
         std::min(gain, 1 - busy(Unit::Dram) * std::min(needed, 1.0)));
   }
 
   [[nodiscard]] Result avoid_bank_conflicts() const {
     const LineProfile& line = worst([](const LineProfile& each) { return excess(each.shared); });
     if (line.shared.actual < 1.3 * line.shared.ideal) return {};
+    const AccessCost cost = one_request(line, line.shared, profile_.worst_shared);
     return at(
         line, "bank-conflicts", "Spread a warp's shared-memory accesses over the banks",
         fmt::format("Shared memory has 32 banks, and lanes that want different words of one bank take "
-                    "turns: {:.1f} turns here, where {:.1f} would do. Pad each row by one element, as in "
+                    "turns: {:.3g} turns here, where {:.3g} would do. Pad each row by one element, as in "
                     "tile[32][33], or let consecutive threads take consecutive words.",
-                    ratio(line.shared.actual, line.shared.requests),
-                    ratio(line.shared.ideal, line.shared.requests)),
+                    cost.actual, cost.ideal),
         saving(ratio(excess(all_.shared), all_.shared.actual + all_.global.requests),
                {Unit::LoadStore, Unit::L1}, {Stall::ShortScoreboard, Stall::MemoryThrottle, Stall::Barrier}));
   }

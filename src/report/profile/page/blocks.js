@@ -37,12 +37,12 @@ function blocksCard(profile) {
     const stride = Math.ceil(20 / band);
     sms.forEach((sm, row) => row % stride === 0 && pen.fillText(`SM ${sm}`, 0, top + (row + 0.5) * band));
     const scale = (width - left) / length;
-    pen.fillStyle = themeColour("accent");
     for (const block of blocks) {
+      pen.fillStyle = `hsl(${190 + (block.block / profile.sampling.blocks) * 140} 75% 48%)`;
       const wide = (block.end - block.start) * scale;
       pen.fillRect(left + block.start * scale, topOf(block), wide > 3 ? wide - 1 : wide, slotHeight > 3 ? slotHeight - 1 : slotHeight);
     }
   });
   const { blocks: all, sms: allSms } = profile.sampling;
-  return card(title, `${formatCount(blocks.length)} of ${formatCount(all)} blocks are shown, on ${sms.length} of ${allSms} SMs.`, canvas);
+  return card(title, `${formatCount(blocks.length)} of ${formatCount(all)} blocks are shown, on ${sms.length} of ${allSms} SMs. The first of the grid are blue, and the last are pink.`, canvas);
 }

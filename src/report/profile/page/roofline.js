@@ -35,7 +35,7 @@ function drawRoofline(kinds, points, bandwidth) {
     ticks(across).map((value) => [
       svg("path", { class: "grid", d: `M${x(value)} ${top}V${bottom}` }), label(x(value), bottom + 16, `${value}`, "faint")]),
     ticks(up).map((value) => [
-      svg("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }), label(left - 6, y(value) + 4, formatQuantity(value), "end faint")]),
+      svg("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }), label(left - 6, y(value) + 4, formatQuantity(value).replace(/\.0+/, ""), "end faint")]),
     label((left + right) / 2, 316, `FLOP for each byte of DRAM traffic (peak ${formatQuantity(bandwidth, "B/s")})`, "faint"),
     roofs,
     points.map(({ name, intensity, rate }) => {
