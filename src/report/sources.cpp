@@ -46,7 +46,7 @@ std::optional<std::string> path_from_here(const std::string& file) {
   std::error_code ignored;
   const fs::path path = fs::relative(file, ignored);
   if (path.empty() || *path.begin() == "..") return std::nullopt;
-  return path;
+  return path.string();
 }
 
 std::string display_path(const std::string& file) {
@@ -67,6 +67,12 @@ std::string bare_name(std::string_view function) {
   std::string name = name_without_signature(function);
   if (name.ends_with('>')) name = name.substr(0, find_last_outside_brackets(name, '<'));
   return name.substr(find_last_outside_brackets(name, ':') + 1);
+}
+
+std::string brief_name(std::string_view function) {
+  constexpr size_t kWidestName = 60;
+  const std::string name = name_without_signature(function);
+  return name.size() <= kWidestName ? name : bare_name(function) + (name.ends_with('>') ? "<...>" : "");
 }
 
 const std::vector<std::string>& SourceFiles::lines(const std::string& file) {

@@ -25,6 +25,9 @@ std::string name_without_signature(std::string_view function);
 // "scale" from the same.
 std::string bare_name(std::string_view function);
 
+// The same as name_without_signature, unless that is long. Thrust's run to thousands of characters.
+std::string brief_name(std::string_view function);
+
 class SourceFiles {
  public:
   // None if the file cannot be read.

@@ -69,7 +69,7 @@ class CheckTest(HeddleTest):
         self.assertEqual(locations, [(str(self.source), 14), (str(self.source), 15)])
 
     def test_the_users_lines_come_before_the_toolkits(self):
-        inlined = place("write", frame(TOOLKIT_HEADER, 9), frame(self.source, 5))
+        inlined = place("write", frame(TOOLKIT_HEADER, 9), frame(TOOLKIT_HEADER, 40), frame(self.source, 5))
         text, report = self.check([finding("out-of-bounds", inlined)])
         self.assertRegex(text, r"write +my src/a.cu:5 .*\n +via +cuda_pipeline_helpers.h:9\n")
         self.assertEqual([each["line"] for each in report["findings"][0]["locations"]], [5])
@@ -128,6 +128,8 @@ class CheckTest(HeddleTest):
         self.assertEqual(self.kinds_left("--only", "race,leak", "--only", "kernel:*"), ["race"])
         for name in ["scan", "sc*", "ns::scan", "scan<int, 4>", "void ns::scan<int, 4>(int*)"]:
             self.assertEqual(self.kinds_left("--only", f"kernel:{name}"), ["race"])
+        sides = [place("write", frame(self.source, 1, "fill(int*)")), self.at("read", 2)]
+        self.check([finding("race", *sides)], options=["--only", "kernel:fill"])
         text, _ = self.check([self.race], options=["--only", "kernel:can"], status=0)
         self.assertIn("no findings; 1 left out", text)
         refusal = self.heddle("check", "--only", "rase", "true", status=125).stderr

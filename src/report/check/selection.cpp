@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "report/check/frames.h"
 #include "report/check/kinds.h"
 #include "report/sources.h"
 #include "support/diagnostics.h"
@@ -42,6 +43,14 @@ bool has_frame(const Pattern& pattern, const Place& place) {
          });
 }
 
+// A race between streams has a kernel on each side.
+bool involves(const std::string& kernel, const Finding& finding) {
+  return names(kernel, finding.kernel) || std::ranges::any_of(finding.places, [&](const Place& place) {
+           return place.is_at_fault && !place.frames.empty() && !is_host_code(place.frames.back()) &&
+                  names(kernel, place.frames.back().function);
+         });
+}
+
 bool any_matches(const std::vector<Pattern>& patterns, const Finding& finding) {
   return std::ranges::any_of(patterns, [&](const Pattern& pattern) { return pattern.matches(finding); });
 }
@@ -50,7 +59,7 @@ bool any_matches(const std::vector<Pattern>& patterns, const Finding& finding) {
 
 bool Pattern::matches(const Finding& finding) const {
   if (kind && kind != finding.kind) return false;
-  if (!kernel.empty() && !names(kernel, finding.kernel)) return false;
+  if (!kernel.empty() && !involves(kernel, finding)) return false;
   return (file.empty() && function.empty()) ||
          std::ranges::any_of(finding.places, [&](const Place& place) { return has_frame(*this, place); });
 }

@@ -9,38 +9,17 @@
 
 #include "report/check/frames.h"
 #include "report/check/kinds.h"
+#include "report/words.h"
 
 namespace heddle::report {
 namespace {
 
 constexpr size_t kMostPlaces = 10;
 constexpr size_t kMostFrames = 4;  // of each
-constexpr size_t kWidestQuote = 100;
-constexpr size_t kWidestName = 60;
 
 using Row = std::array<std::string, 4>;  // role, location, actor and source
 
-std::string counted(uint64_t count, std::string_view one, std::string_view many) {
-  std::string digits = std::to_string(count);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return fmt::format("{} {}", digits, count == 1 ? one : many);
-}
-
 std::string times(uint64_t count) { return count == 1 ? "once" : counted(count, "time", "times"); }
-
-// Templates of Thrust's and CUB's have names of thousands of characters.
-std::string brief_name(const std::string& function) {
-  const std::string name = name_without_signature(function);
-  return name.size() <= kWidestName ? name : bare_name(function) + (name.ends_with('>') ? "<...>" : "");
-}
-
-// A source file's control characters are not for the terminal to obey.
-std::string quotation(std::string_view line) {
-  std::string text = fmt::format("{:.{}}", line, kWidestQuote);
-  if (text.size() < line.size()) text += "...";
-  std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
-  return text;
-}
 
 std::string location_of(const Frame& frame) {
   if (!frame.file.empty()) return fmt::format("{}:{}", display_path(frame.file), frame.line);
@@ -58,13 +37,13 @@ void add_rows(const Place& place, SourceFiles& sources, std::vector<Row>& rows) 
   for (size_t i = 0; i < std::min(frames.size(), kMostFrames); ++i) {
     const Frame& frame = frames[i];
     const std::string source =
-        frame.file.empty() && i == 0 ? in_function(frame) : quotation(sources.line(frame.file, frame.line));
+        frame.file.empty() && i == 0 ? in_function(frame) : shortened(sources.line(frame.file, frame.line));
     rows.push_back({i == 0 ? place.role : "  from", location_of(frame),
                     i == 0 ? place.actor : in_function(frame), source});
   }
-  const Frame& innermost = place.frames.front();
-  if (innermost != frames.front() && !innermost.file.empty())
-    rows.push_back({"  via", location_of(innermost)});
+  // One frame in a header is only the wrapper of an instruction, as atomicAdd is.
+  if (std::ranges::find(place.frames, frames.front()) - place.frames.begin() > 1)
+    rows.push_back({"  via", location_of(place.frames.front())});
 }
 
 std::string table_of(const std::vector<Row>& rows) {
@@ -128,8 +107,7 @@ std::string describe(const Bug& bug, const std::vector<std::string>& programs, b
   if (shown < finding.places.size())
     rows.push_back({fmt::format("and {} more", finding.places.size() - shown)});
   std::string text = fmt::format("{}: {}{}", name_of(finding.kind), finding.summary, table_of(rows));
-  const std::string closing = finding.advice + " " + describe_count(bug, programs, is_count_final);
-  if (closing != " ") text += "\n  " + llvm::StringRef(closing).trim().str();
+  text += wrapped(finding.advice + " " + describe_count(bug, programs, is_count_final), 2);
   return text + missing_flags(finding);
 }
 

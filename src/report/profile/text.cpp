@@ -7,26 +7,12 @@
 #include "report/profile/advice.h"
 #include "report/profile/diagnosis.h"
 #include "report/profile/wording.h"
-#include "support/text.h"
 
 namespace heddle::report {
 namespace {
 
-constexpr size_t kWidth = 100;
 constexpr size_t kMostInFull = 10;
 constexpr size_t kMostRows = 30;
-
-std::string wrapped(std::string_view text, size_t indent) {
-  std::string lines;
-  size_t column = kWidth;
-  for (const std::string_view word : split(text, ' ')) {
-    const bool fits = column + 1 + word.size() <= kWidth;
-    lines += fits ? " " : '\n' + std::string(indent, ' ');
-    column = (fits ? column + 1 : indent) + word.size();
-    lines += word;
-  }
-  return lines;
-}
 
 std::string describe(const std::vector<Advice>& all, SourceFiles& sources) {
   std::string text;

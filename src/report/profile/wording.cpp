@@ -85,26 +85,7 @@ std::string format_quantity(double value, std::string_view unit) {
 
 std::string format_bytes(double bytes) { return format_quantity(std::round(bytes), "B"); }
 
-std::string format_count(double count) {
-  std::string digits = fmt::format("{:.0f}", count);
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
-  return digits;
-}
-
-std::string counted(double count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", format_count(count), std::round(count) == 1 ? one : many);
-}
-
 std::string format_share(double share) { return fmt::format("{:.0f}%", share * 100); }
-
-std::string shortened(std::string_view text) {
-  constexpr size_t kLongest = 90;
-  size_t size = std::min(text.size(), kLongest);
-  while (size < text.size() && (text[size] & 0xC0) == 0x80) ++size;  // to the end of a character
-  std::string line(text.substr(0, size));
-  std::ranges::replace_if(line, [](unsigned char byte) { return byte < ' '; }, ' ');
-  return size < text.size() ? line + "…" : line;
-}
 
 std::string describe_shape(const LaunchShape& shape) {
   return describe_extent(shape.grid, "block") + " of " + describe_extent(shape.block, "thread");

@@ -8,6 +8,7 @@
 
 #include "report/profile/run_profile.h"
 #include "report/profile/summary.h"
+#include "report/words.h"
 
 namespace heddle::report {
 
@@ -26,15 +27,8 @@ std::string format_time(double nanoseconds);
 std::string format_bytes(double bytes);
 std::string format_quantity(double value, std::string_view unit);
 
-// "1,984".
-std::string format_count(double count);
-// "1 launch", or "1,984 launches".
-std::string counted(double count, std::string_view one, std::string_view many);
 // 0.5 is "50%".
 std::string format_share(double share);
-
-// At most a line's worth of a name or of source text, without control characters.
-std::string shortened(std::string_view text);
 
 // "96×128 blocks of 32×8 threads".
 std::string describe_shape(const LaunchShape& shape);
