@@ -66,3 +66,22 @@ class HeddleTest(unittest.TestCase):
     def assert_mentions(self, text, *phrases):
         for phrase in phrases:
             self.assertIn(phrase, text)
+
+
+class ProgramTest(HeddleTest):
+    """For the programs in one source file, which is compiled once."""
+
+    source: Path
+    flags: tuple[str, ...] = ()
+
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.program = Path(scratch.name, cls.source.stem)
+        build = [NVCC, "-arch=sm_90", "-cudart", "shared", "-lineinfo", *cls.flags]
+        subprocess.run([*build, cls.source, "-o", cls.program], check=True)
+
+    def line_of(self, comment):
+        lines = self.source.read_text().splitlines()
+        return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))

@@ -1,0 +1,1 @@
+heddle_tests(check LIBRARIES heddle_check)
