@@ -87,6 +87,7 @@ class Checker final : public driver::Observer {
     task->context = &submission.context;
     labels_.label(*task->activity, submission, current_call.name);
     const auto* kernel = std::get_if<driver::KernelLaunch>(&work);
+    if (!submission.parent) host_.hear_talkers();
     order_.submit(*task, submission.after, submission.parent,
                   submission.source == Source::Child || submission.source == Source::Tail,
                   kernel != nullptr && kernel->function->resources().calls_runtime);
@@ -174,7 +175,7 @@ class Checker final : public driver::Observer {
     auto activity = std::make_shared<Activity>();
     activity->name = current_call.name;
     activity->called = capture_call_stack();
-    for (const ActivityPointer& talker : flight_.talkers()) order_.host_may_follow(*talker);
+    host_.hear_talkers();
     order_.place_host(*activity);
     return activity;
   }

@@ -107,8 +107,12 @@ void HostAccesses::host_waited() {
   if (parts_.order.host_follows_all_exposed()) pages_.stand_down();
 }
 
-ActivityPointer HostAccesses::host_activity(CallStack stack) {
+void HostAccesses::hear_talkers() {
   for (const ActivityPointer& talker : parts_.flight.talkers()) parts_.order.host_may_follow(*talker);
+}
+
+ActivityPointer HostAccesses::host_activity(CallStack stack) {
+  hear_talkers();
   auto activity = std::make_shared<Activity>();
   activity->called = std::move(stack);
   activity->name = "the host";

@@ -49,6 +49,8 @@ class HostAccesses final : public HostEvents {
   void after_work();
   void before_host_function() { pages_.close(); }
   void host_waited();
+  // The host may have seen a signal from any running kernel that gives them.
+  void hear_talkers();
   void stand_down() { pages_.stand_down(); }
 
   Verdict faulted(const HostFault& fault) override;

@@ -21,6 +21,13 @@ __global__ void store(int* to, int value) { *to = value; }
 __global__ void stop() { __trap(); }
 __global__ void parent(int* to) { store<<<1, 1>>>(to, 3); }
 
+__device__ int gate;
+__global__ void open_gate() { atomicExch(&gate, 1); }
+__global__ void wait_for_gate() {
+  while (atomicAdd(&gate, 0) == 0) {
+  }
+}
+
 __global__ void answer(volatile int* words) {
   while (words[0] == 0) {
   }
@@ -84,16 +91,10 @@ void function_in_other_stream() {
 
 // The copy cannot have run when the host overwrites its source.
 void held_back() {
-  static std::atomic<bool> may_go;
-  cudaLaunchHostFunc(
-      stream,
-      [](void*) {
-        while (!may_go) std::this_thread::yield();
-      },
-      nullptr);
+  wait_for_gate<<<1, 1, 0, stream>>>();
   cudaMemcpyAsync(device, pinned, sizeof(int), cudaMemcpyHostToDevice, stream);
   pinned[0] = 1;  // held_back
-  may_go = true;
+  open_gate<<<1, 1, 0, other>>>();
 }
 
 void registered() {
