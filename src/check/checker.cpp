@@ -141,6 +141,9 @@ class Checker final : public driver::Observer {
   }
 
   void host_waited(std::span<const TaskPointer> tasks) override {
+    // A query whose answer is ignored has waited for nothing, and has succeeded by chance.
+    const bool is_query = current_call.name.ends_with("Query") || current_call.name.ends_with("ElapsedTime");
+    if (is_query && ignores_result(capture_call_stack())) return;
     for (const TaskPointer& task : tasks) order_.host_follows(Task::of(task));
     host_.host_waited();
   }

@@ -24,6 +24,8 @@ FAULTY = {
     "held_back": "race",
     "registered": "race",
     "written_out": "race",
+    "ignored_query": "race",
+    "device_memory_from_file": "device-pointer",
     "early_use": "use-after-free",
     "error_then_crash": "api-error",
     "unseen_trap": "api-error",

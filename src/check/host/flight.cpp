@@ -14,7 +14,7 @@ using std::chrono::steady_clock;
 // How long work may run before it is taken to be waiting for something that the host has yet to do.
 steady_clock::duration patience_with(const driver::Work& work) {
   if (const auto* kernel = std::get_if<driver::KernelLaunch>(&work)) {
-    return kernel->launch.kernel->may_wait_for_other_blocks ? 250ms : 20s;
+    return kernel->launch.kernel->may_wait_for_other_blocks ? 250ms : 4s;
   }
   const bool is_transfer =
       std::holds_alternative<driver::Copy>(work) || std::holds_alternative<driver::Fill>(work);

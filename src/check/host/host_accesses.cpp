@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 
 #include "driver/platform.h"
 #include "support/threads.h"
@@ -16,8 +17,9 @@ using device::Access;
 using device::Address;
 
 constexpr uint64_t kPage = PageGuard::kPageSize;
-// Where no work has been, this much is opened at a time.
+// Where no work has been, up to this much is opened at a time.
 constexpr uint64_t kChunk = 256 * kPage;
+constexpr uint64_t kGrowth = 16;
 
 // How many of the host's accesses to a page are checked one by one after each call: enough for each of its
 // words where work has been, until the program has proved to do this all the time.
@@ -31,6 +33,11 @@ struct Stepping {
   size_t count = 0;
 };
 thread_local Stepping stepping;
+
+// The aligned run of that size, within the range.
+std::pair<Address, Address> around(Address address, uint64_t size, const PageGuard::Range& range) {
+  return {std::max(range.start, address / size * size), std::min(range.end, (address / size + 1) * size)};
+}
 
 bool runs_program() {
   const ThreadRole& role = thread_role();
@@ -135,35 +142,45 @@ HostEvents::Verdict HostAccesses::faulted(const HostFault& fault) {
   }
   if (runs_program()) {
     if (!range->is_freed) return check(fault, *range);
-    add_finding(fault, report::FindingKind::UseAfterFree, "freed memory", "Free it after its last use.");
+    report_misuse(fault.address, fault.access, capture_interrupted_stack(fault.instruction));
   }
   pages_.open(fault.address);
   return Verdict::Retry;
 }
 
+// Returns false if even the fault's own page has to stay closed.
+bool HostAccesses::open_unused(const Activity& host, const HostFault& fault, const PageGuard::Range& range) {
+  const auto is_unused = [&](uint64_t size, Access access) {
+    const auto [start, end] = around(fault.address, size, range);
+    return !parts_.memory.would_race(host, start, end - start, access);
+  };
+  const Access most = is_unused(kPage, Access::Write) ? Access::Write : Access::Read;
+  if (most == Access::Read && (fault.access == Access::Write || !is_unused(kPage, most))) return false;
+  uint64_t size = kPage;
+  while (size < kChunk && is_unused(size * kGrowth, most)) size *= kGrowth;
+  const auto [start, end] = around(fault.address, size, range);
+  pages_.open(start, end, most);
+  return true;
+}
+
 HostEvents::Verdict HostAccesses::check(const HostFault& fault, const PageGuard::Range& range) {
   const ActivityPointer host = host_activity(capture_interrupted_stack(fault.instruction));
-  Memory& memory = parts_.memory;
   const bool is_all_known = parts_.flight.is_idle();
-  const bool races = memory.would_race(*host, fault.address, 1, fault.access);
-  if (races || !is_all_known) memory.access(host, fault.address, 1, fault.access);
+  const bool races = parts_.memory.would_race(*host, fault.address, 1, fault.access);
+  if (races || !is_all_known) parts_.memory.access(host, fault.address, 1, fault.access);
+  if (!races && is_all_known && open_unused(*host, fault, range)) return Verdict::Retry;
 
   const Address page = fault.address / kPage * kPage;
-  for (const uint64_t size : {kChunk, kPage}) {
-    const Address start = std::max(range.start, fault.address / size * size);
-    const Address end = std::min(range.end, (fault.address / size + 1) * size);
-    for (const Access most : {Access::Write, fault.access}) {
-      if (!is_all_known || memory.would_race(*host, start, end - start, most)) continue;
-      pages_.open(start, end, most);
-      return Verdict::Retry;
-    }
+  const unsigned steps = pages_.open_briefly(page);
+  if (races && steps >= kFewSteps) {
+    // A loop over the buffer has been found out, and would say nothing new.
+    const auto [start, end] = around(fault.address, kChunk, range);
+    pages_.open(start, end, Access::Write);
   }
-  const bool is_patient =
-      ++steps_ < kMostPatientSteps && !races && memory.would_race(*host, page, kPage, Access::Write);
-  if (pages_.open_briefly(page) >= (is_patient ? kManySteps : kFewSteps) ||
-      stepping.count == stepping.pages.size()) {
+  const bool is_patient = !races && ++steps_ < kMostPatientSteps &&
+                          (is_all_known || parts_.memory.would_race(*host, page, kPage, Access::Write));
+  if (steps >= (is_patient ? kManySteps : kFewSteps) || stepping.count == stepping.pages.size())
     return Verdict::Retry;
-  }
   stepping.pages[stepping.count++] = page;
   return Verdict::Step;
 }
@@ -172,25 +189,25 @@ void HostAccesses::stepped() {
   while (stepping.count != 0) pages_.close_again(stepping.pages[--stepping.count]);
 }
 
-void HostAccesses::add_finding(const HostFault& fault, report::FindingKind kind, std::string_view what,
-                               std::string advice) {
-  Memory::Whereabouts where = parts_.ledger.locate(fault.address);
-  const char* verb = fault.access == Access::Write ? "write" : "read";
-  where.places.insert(where.places.begin(),
-                      host_activity(capture_interrupted_stack(fault.instruction))->place(verb));
-  parts_.findings.add({.kind = kind,
-                       .summary = fmt::format("host code {}s {}{}{}", verb, what,
-                                              where.words.empty() ? "" : ", ", where.words),
-                       .places = std::move(where.places),
-                       .advice = std::move(advice)});
+void HostAccesses::report_misuse(Address address, Access access, CallStack stack) {
+  const bool is_device = driver::platform().addresses.is_device(address);
+  const char* verb = access == Access::Write ? "write" : "read";
+  Memory::Whereabouts where = parts_.ledger.locate(address);
+  where.places.insert(where.places.begin(), host_activity(std::move(stack))->place(verb));
+  parts_.findings.add(
+      {.kind = is_device ? report::FindingKind::DevicePointer : report::FindingKind::UseAfterFree,
+       .summary = fmt::format("host code {}s {} memory{}{}", verb, is_device ? "device" : "freed",
+                              where.words.empty() ? "" : ", ", where.words),
+       .places = std::move(where.places),
+       .advice = is_device ? "Copy the data with cudaMemcpy, or allocate it with cudaMallocManaged."
+                           : "Free it after its last use."});
 }
 
 void HostAccesses::report_device_pointer(const HostFault& fault) {
   // A handler that gives up has the instruction run again.
   thread_local uintptr_t last_instruction = 0;
   if (std::exchange(last_instruction, fault.instruction) == fault.instruction) return;
-  add_finding(fault, report::FindingKind::DevicePointer, "device memory",
-              "Copy the data with cudaMemcpy, or allocate it with cudaMallocManaged.");
+  report_misuse(fault.address, fault.access, capture_interrupted_stack(fault.instruction));
   parts_.on_death();
 }
 
@@ -199,6 +216,12 @@ void HostAccesses::lend(Address buffer, uint64_t size) {
 }
 
 void HostAccesses::take_back(Address buffer, uint64_t size, uint64_t done, Access access) {
+  const bool has_failed = errno == EFAULT && done == 0 && size != 0;
+  const auto is_misused = [&] {
+    const auto range = pages_.may_hold(buffer, size) ? pages_.find(buffer) : std::nullopt;
+    return range ? range->is_freed : driver::platform().addresses.is_device(buffer);
+  };
+  if (has_failed && is_misused()) report_misuse(buffer, access, capture_call_stack());
   if (!pages_.may_hold(buffer, size) || !pages_.lend(buffer, size, -1) || done == 0 || !runs_program())
     return;
   parts_.memory.access(host_activity(capture_call_stack()), buffer, done, access);

@@ -62,8 +62,9 @@ class HostAccesses final : public HostEvents {
  private:
   ActivityPointer host_activity(CallStack stack);
   void report_device_pointer(const HostFault& fault);
-  void add_finding(const HostFault& fault, report::FindingKind kind, std::string_view what,
-                   std::string advice);
+  // Of device memory, or else of freed memory.
+  void report_misuse(device::Address address, device::Access access, CallStack stack);
+  bool open_unused(const Activity& host, const HostFault& fault, const PageGuard::Range& range);
   Verdict check(const HostFault& fault, const PageGuard::Range& range);
 
   Parts parts_;

@@ -188,15 +188,13 @@ void Ledger::report_leaks() {
   for (const auto& [stack, site] : sites) {
     const Entry& entry = *site.first;
     const char* kind = std::array{"device", "pinned", "managed"}[static_cast<size_t>(entry.kind)];
-    findings_.add(
-        {.kind = FindingKind::Leak,
-         .summary = fmt::format("{} of {} memory{} {} never freed", format_size(site.bytes), kind,
-                                site.count == 1 ? "" : fmt::format(", in {} allocations,", site.count),
-                                site.bytes == 1 ? "is" : "are"),
-         .places = {entry.made_by->place("allocated")},
-         .advice = entry.origin == Origin::Internal ? "Free an array with cudaFreeArray."
-                                                    : std::string(remedy(entry.kind, entry.origin)),
-         .count = site.count});
+    findings_.add({.kind = FindingKind::Leak,
+                   .summary = fmt::format("{} of {} memory{} {} never freed", format_size(site.bytes), kind,
+                                          site.count == 1 ? "" : " in all", site.bytes == 1 ? "is" : "are"),
+                   .places = {entry.made_by->place("allocated")},
+                   .advice = entry.origin == Origin::Internal ? "Free an array with cudaFreeArray."
+                                                              : std::string(remedy(entry.kind, entry.origin)),
+                   .count = site.count});
   }
 }
 

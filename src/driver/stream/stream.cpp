@@ -195,12 +195,13 @@ std::vector<std::shared_ptr<Marker>> Stream::pending() {
 bool Stream::query() {
   forbid_capture(*this);
   check_unsafe_call();
-  std::vector<TaskPointer> tasks = last_tasks();
+  const std::vector<TaskPointer> tasks = last_tasks();
   if (!pending().empty()) {
     let_work_run();
     return false;
   }
-  group_.host_waited(std::move(tasks), this);
+  // The group remembers them, since the program may ignore the answer.
+  if (observer != nullptr) observer->host_waited(tasks);
   context().report_to_host();
   return true;
 }

@@ -21,10 +21,8 @@ __global__ void store(int* to, int value) { *to = value; }
 __global__ void stop() { __trap(); }
 __global__ void parent(int* to) { store<<<1, 1>>>(to, 3); }
 
-__device__ int gate;
-__global__ void open_gate() { atomicExch(&gate, 1); }
-__global__ void wait_for_gate() {
-  while (atomicAdd(&gate, 0) == 0) {
+__global__ void delay(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
   }
 }
 
@@ -91,10 +89,9 @@ void function_in_other_stream() {
 
 // The copy cannot have run when the host overwrites its source.
 void held_back() {
-  wait_for_gate<<<1, 1, 0, stream>>>();
+  delay<<<1, 1, 0, stream>>>(1000000000);
   cudaMemcpyAsync(device, pinned, sizeof(int), cudaMemcpyHostToDevice, stream);
   pinned[0] = 1;  // held_back
-  open_gate<<<1, 1, 0, other>>>();
 }
 
 void registered() {
@@ -154,6 +151,16 @@ void early_use() {
   cudaFree(memory);
 }
 
+void ignored_query() {
+  download(0);
+  cudaStreamQuery(stream);
+  sink = pinned[0];  // ignored_query
+}
+
+void device_memory_from_file() {
+  sink = read(open("/dev/zero", O_RDONLY), device, sizeof(int));  // device_memory_from_file
+}
+
 void error_then_crash() {
   int* none = nullptr;
   cudaMallocHost(&none, size_t{1} << 50);  // error_then_crash
@@ -175,6 +182,8 @@ const std::map<std::string, void (*)()> kPrograms{
     {"function_in_other_stream", function_in_other_stream},
     {"held_back", held_back},
     {"registered", registered},
+    {"ignored_query", ignored_query},
+    {"device_memory_from_file", device_memory_from_file},
     {"early_use", early_use},
     {"error_then_crash", error_then_crash},
     {"written_out",

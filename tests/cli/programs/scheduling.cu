@@ -38,8 +38,9 @@ __global__ void look_back(volatile int* sums) {
 __global__ void lock(int* state, bool releases) {
   if (threadIdx.x % 16 != 0) return;
   unsigned turns = 0;
-  for (unsigned sleep = 1; atomicCAS(state + 1, 0, 1) != 0; ++turns)
-    __nanosleep(sleep = sleep * 5 + 3);  // spins
+  for (unsigned sleep = 1; atomicCAS(state + 1, 0, 1) != 0; ++turns) {  // spins
+    __nanosleep(sleep = sleep * 5 + 3);
+  }
   __threadfence();
   state[0] += 1, state[2] = turns;
   __threadfence();
