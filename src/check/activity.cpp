@@ -8,7 +8,8 @@ namespace heddle::check {
 
 report::Place Activity::place(std::string role) const {
   return {.role = std::move(role),
-          .actor = report::bare_name(demangle(name)) + (stream.empty() ? "" : " in " + stream),
+          .actor = (name.starts_with("_Z") ? report::brief_name(demangle(name)) : name) +
+                   (stream.empty() ? "" : " in " + stream),
           .frames = frames_of(called)};
 }
 
