@@ -1,0 +1,1 @@
+heddle_tests(check_kernels LIBRARIES heddle_check)
