@@ -48,6 +48,17 @@ bool Flow::is_constant(const ptx::Value& value) const {
   return value.kind == ValueKind::Register ? is_constant_[value.index] : value.kind != ValueKind::Special;
 }
 
+bool Flow::is_guess(const ptx::Value& value, unsigned moves) const {
+  constexpr unsigned kMostMoves = 3;
+  if (value.kind != ValueKind::Register || moves > kMostMoves) return false;
+  return std::ranges::any_of(readers_[value.index], [&](uint32_t index) {
+    const ptx::Instruction& reader = function_.body[index];
+    if (reader.opcode == Opcode::Mov) return is_guess(reader.values[0], moves + 1);
+    return reader.has(ptx::Modifier::Cas) && is_register_read(reader.operand(2)[0]) &&
+           reader.operand(2)[0].index == value.index;
+  });
+}
+
 bool Flow::ends_loop_around(uint32_t branch, uint32_t inside) const {
   const ptx::Instruction& jump = function_.body[branch];
   return std::ranges::any_of(loops_, [&](Loop loop) {

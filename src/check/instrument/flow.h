@@ -16,6 +16,8 @@ class Flow {
 
   // Sets `observes`, `steers` and `polls` for the result of a strong load or an atomic.
   void follow_result(uint32_t instruction, Traits& traits) const;
+  // Whether a compare-and-swap expects to find this very value.
+  [[nodiscard]] bool is_guess(const ptx::Value& value, unsigned moves = 0) const;
   // Whether it is the same in every thread of a launch.
   [[nodiscard]] bool is_constant(const ptx::Value& value) const;
 

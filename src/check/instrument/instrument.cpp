@@ -38,10 +38,10 @@ device::Space space_of(const Instruction& instruction) {
 
 class Pass {
  public:
-  Pass(ptx::Function& function, const jit::Setting& setting)
+  Pass(ptx::Function& function, const jit::Setting& setting, const Arguments& arguments)
       : function_(function),
         subject_{setting.module, function, setting.kernel, setting.locals, setting.block},
-        provenance_(setting.module, function),
+        provenance_(setting.module, function, arguments),
         flow_(function),
         writer_(function),
         taints_(subject_, writer_) {}
@@ -110,6 +110,9 @@ class Pass {
                                return flow_.is_constant(value);
                              });
     if (traits.is_strong()) flow_.follow_result(index_, traits);
+    // The loop of a compare-and-swap corrects whatever its first read got wrong.
+    if (opcode == Opcode::Ld && !traits.is_strong() && flow_.is_guess(data[0]))
+      traits.strength = Strength::Atomic;
     return site;
   }
 
@@ -230,8 +233,9 @@ class Pass {
 
 }  // namespace
 
-std::vector<Site> instrument(ptx::Function& function, const jit::Setting& setting) {
-  return Pass(function, setting).run();
+std::vector<Site> instrument(ptx::Function& function, const jit::Setting& setting,
+                             const Arguments& arguments) {
+  return Pass(function, setting, arguments).run();
 }
 
 }  // namespace heddle::check

@@ -48,6 +48,7 @@ struct Site {
 };
 
 // Returns a site for each instruction of the new body.
-std::vector<Site> instrument(ptx::Function& function, const jit::Setting& setting);
+std::vector<Site> instrument(ptx::Function& function, const jit::Setting& setting,
+                             const Arguments& arguments);
 
 }  // namespace heddle::check

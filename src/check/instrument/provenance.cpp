@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <utility>
 
 namespace heddle::check {
@@ -35,8 +36,60 @@ bool keeps_high_bits(const ptx::Value& mask) {
 
 }  // namespace
 
-Provenance::Provenance(const ptx::Module& module, const ptx::Function& function)
-    : module_(module), registers_(function.registers.size()), arguments_(function.registers.size()) {
+// Callers go first. A function that is recursive, or may be called through a pointer, gets no turn or no
+// sources.
+Arguments::Arguments(const ptx::Module& module, const jit::KernelLayout& kernel) {
+  std::map<uint32_t, std::multiset<uint32_t>> callers;
+  for (const uint32_t index : kernel.functions) {
+    callers[index];
+    for (const ptx::Instruction& call : module.functions[index].body) {
+      if (call.opcode != Opcode::Call) continue;
+      if (call.operand(1)[0].kind != ValueKind::Function) return;
+      callers[call.operand(1)[0].index].insert(index);
+    }
+  }
+  const auto is_ready = [](const auto& entry) { return entry.second.empty(); };
+  for (auto next = callers.begin(); (next = std::ranges::find_if(callers, is_ready)) != callers.end();) {
+    const uint32_t index = callers.extract(next).key();
+    note_calls(module, module.functions[index]);
+    for (auto& [callee, waiting_for] : callers) waiting_for.erase(index);
+  }
+  for (const auto& [index, waiting_for] : callers) {
+    std::erase_if(passed_, [&](const auto& entry) {
+      return std::ranges::count(module.functions[index].parameters, entry.first.variable) != 0;
+    });
+  }
+}
+
+void Arguments::note_calls(const ptx::Module& module, const ptx::Function& caller) {
+  const Provenance provenance(module, caller, *this);
+  std::map<uint32_t, Sources> stored;  // at the start of each argument
+  for (const ptx::Instruction& instruction : caller.body) {
+    const std::vector<ptx::Value>& values = instruction.values;
+    if (instruction.opcode == Opcode::St && values[0].kind == ValueKind::Variable && values[0].bits == 0)
+      stored[values[0].index] = provenance.of(values[1]);
+    if (instruction.opcode != Opcode::Call) continue;
+    const std::vector<uint32_t>& parameters = module.functions[instruction.operand(1)[0].index].parameters;
+    const auto arguments = instruction.operand(2);
+    for (size_t i = 0; i < std::min(parameters.size(), arguments.size()); ++i) {
+      const Sources given =
+          arguments[i].kind == ValueKind::Variable ? stored[arguments[i].index] : provenance.of(arguments[i]);
+      Sources& all = passed_.try_emplace({parameters[i], 0}, given).first->second;
+      all = either(all, given).value_or(Sources{});
+    }
+  }
+}
+
+Sources Arguments::of(Source parameter) const {
+  const auto found = passed_.find(parameter);
+  return found != passed_.end() ? found->second : Sources{};
+}
+
+Provenance::Provenance(const ptx::Module& module, const ptx::Function& function, const Arguments& arguments)
+    : module_(module),
+      passed_(arguments),
+      registers_(function.registers.size()),
+      arguments_(function.registers.size()) {
   for (const ptx::Instruction& load : function.body) {
     if (!function.is_kernel || load.opcode != Opcode::Ld || load.values[0].kind != ValueKind::Register)
       continue;
@@ -74,6 +127,11 @@ Provenance::State Provenance::derive(const ptx::Instruction& instruction) const 
       return read(values[1]);
     case Opcode::Mov: return values.size() == 2 ? read(values[1]) : Sources{};
     case Opcode::Cvt: return ptx::is_integer(instruction.type(1)) ? read(values[1]) : Sources{};
+    case Opcode::Ld: {
+      const ptx::Value& address = instruction.operand(1)[0];
+      const bool is_named = address.kind == ValueKind::Variable && instruction.operands[0].count == 1;
+      return is_named ? passed_.of({address.index, static_cast<uint32_t>(address.bits)}) : Sources{};
+    }
     case Opcode::Mapa: return read(values[1]);
     case Opcode::Add:
     case Opcode::Or:

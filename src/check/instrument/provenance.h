@@ -3,9 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
+#include "jit/analysis/layout.h"
 #include "ptx/module.h"
 
 namespace heddle::check {
@@ -20,9 +22,22 @@ struct Source {
 // An address is from one of these. It is empty if that is not known.
 using Sources = std::vector<Source>;
 
+// What the functions of one kernel are passed: for each parameter and offset in it, the sources in all calls.
+class Arguments {
+ public:
+  Arguments(const ptx::Module& module, const jit::KernelLayout& kernel);
+
+  [[nodiscard]] Sources of(Source parameter) const;
+
+ private:
+  void note_calls(const ptx::Module& module, const ptx::Function& caller);
+
+  std::map<Source, Sources> passed_;
+};
+
 class Provenance {
  public:
-  Provenance(const ptx::Module& module, const ptx::Function& function);
+  Provenance(const ptx::Module& module, const ptx::Function& function, const Arguments& arguments);
 
   [[nodiscard]] Sources of(const ptx::Value& address) const { return read(address).value_or(Sources{}); }
 
@@ -34,6 +49,7 @@ class Provenance {
   [[nodiscard]] State derive(const ptx::Instruction& instruction) const;
 
   const ptx::Module& module_;
+  const Arguments& passed_;
   std::vector<State> registers_;
   std::vector<std::optional<Source>> arguments_;  // by register
 };

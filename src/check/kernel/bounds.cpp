@@ -41,15 +41,16 @@ bool Bounds::is_reserved(Address shared_address) const {
   return offset_in_block(shared_address) < layout.dynamic_shared_start - layout.static_shared_bytes;
 }
 
-// The function's own array, if the address is known to be from it, and else all of the thread's stack.
+// One function's array, if the address is known to be from it, and else all of the thread's stack.
 Bounds::Extent Bounds::local_extent(const WarpAccess& access, unsigned lane) const {
+  for (size_t level = access.split.depth; access.sources.size() == 1 && level-- > 0;) {
+    const device::Activation& owner = access.split.calls[level];
+    const auto& offsets = static_cast<const jit::CompiledRoutine*>(owner.routine)->locals.offsets;
+    if (const auto found = offsets.find(access.sources[0].variable); found != offsets.end())
+      return {owner.header().local_base + found->second, watch_.kernel().module.variables[found->first].size};
+  }
   const device::Activation& call = access.split.top();
   const uint32_t base = call.header().local_base;
-  if (access.sources.size() == 1) {
-    const auto& offsets = jit::CompiledRoutine::of(access.split).locals.offsets;
-    if (const auto found = offsets.find(access.sources[0].variable); found != offsets.end())
-      return {base + found->second, watch_.kernel().module.variables[found->first].size};
-  }
   const uint32_t start = access.split.calls[0].routine->local_bytes != 0 ? device::kLocalMargin : 0;
   return {start,
           std::max(base + call.routine->local_bytes, access.warp().dynamic_stack_tops()[lane]) - start};

@@ -37,7 +37,8 @@ class Kernels::State final : public jit::Instrumenter {
   State(Memory& memory, Findings& findings) : commons{memory, findings} {}
 
   std::unique_ptr<jit::Probes> instrument(ptx::Function& function, const jit::Setting& setting) override {
-    return std::make_unique<FunctionProbes>(kernel_of(setting), check::instrument(function, setting));
+    const std::shared_ptr<CheckedKernel> kernel = kernel_of(setting);
+    return std::make_unique<FunctionProbes>(kernel, check::instrument(function, setting, kernel->arguments));
   }
 
   Commons commons;

@@ -21,7 +21,11 @@ std::string to_string(device::Dim3 index, device::Dim3 extent) {
 }  // namespace
 
 CheckedKernel::CheckedKernel(const ptx::Module& code, const jit::KernelLayout& whole)
-    : module(code), layout(whole), name(demangle(code.functions[whole.functions[0]].name)), places(code) {
+    : module(code),
+      layout(whole),
+      name(demangle(code.functions[whole.functions[0]].name)),
+      arguments(code, whole),
+      places(code) {
   for (const auto& [index, start] : layout.offsets) {
     const ptx::Variable& variable = module.variables[index];
     if (variable.space == ptx::Space::Shared)

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "check/findings.h"
+#include "check/instrument/provenance.h"
 #include "check/kernel/places.h"
 #include "check/shadow/actors.h"
 #include "device/launch.h"
@@ -46,6 +47,7 @@ class CheckedKernel {
   const ptx::Module& module;
   const jit::KernelLayout& layout;
   const std::string name;  // demangled
+  const Arguments arguments;
   Places places;
   std::vector<SharedVariable> shared;  // in order
 

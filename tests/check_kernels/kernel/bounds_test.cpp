@@ -22,6 +22,18 @@ TEST(Bounds, SeeIntoANeighbouringSharedVariable) {
       Kinds{});
 }
 
+TEST(Bounds, FollowASharedAddressIntoAFunction) {
+  const auto passing = [](const std::string& offset) {
+    return CheckedKernel(
+               "st.shared.u32 [next], 0; add.u32 r1, mine, " + offset +
+                   "; { .param .b32 p; st.param.b32 [p], r1; call clear, (p); }",
+               ".func clear(.param .b32 at) { .reg .b32 a; ld.param.b32 a, [at]; st.shared.u32 [a], 0; }")
+        .kinds({{1}, {64}});
+  };
+  EXPECT_EQ(passing("768"), Kinds{});
+  EXPECT_EQ(passing("772"), Kinds{Kind::OutOfBounds});
+}
+
 TEST(Bounds, DynamicSharedMemoryEndsWhereTheLaunchSays) {
   const auto with_bytes = [](uint32_t bytes) {
     return CheckedKernel("mov.u32 r1, pool; mad.lo.u32 r1, tid, 4, r1; st.shared.u32 [r1], 0;",

@@ -77,6 +77,13 @@ TEST(Races, AtomicsMeetOnlyWithinTheirScope) {
   EXPECT_EQ(kinds_in("red.global.add.u32 [data], 1;\n ld.global.u32 r1, [data];"), kRace);
 }
 
+TEST(Races, ACompareAndSwapLoopMayStartWithAPlainRead) {
+  EXPECT_EQ(kinds_in("ld.global.u32 r1, [data]; again: mov.u32 r2, r1; add.u32 r3, r2, 1;"
+                     "atom.global.cas.b32 r1, [data], r2, r3; setp.ne.u32 p0, r1, r2; @p0 bra again;",
+                     64, 2),
+            kNone);
+}
+
 // Block 0 passes a word to block 1.
 std::string message(const std::string& release, const std::string& acquire) {
   return "setp.ne.u32 p0, block, 0; @p0 bra reader;\n st.global.u32 [data+256], tid;\n" + release +
