@@ -70,12 +70,15 @@ const std::string& host_identity() {
   return identity;
 }
 
-std::string generate_object(const std::function<void(llvm::Module&)>& fill) {
+std::string generate_object(Effort effort, const std::function<void(llvm::Module&)>& fill) {
   static const bool has_target = initialize_llvm();
   if (!has_target) throw Unsupported("LLVM cannot generate code for this host");
   const DefaultArithmetic arithmetic;
   const std::unique_ptr<llvm::TargetMachine> machine =
-      checked(llvm::orc::JITTargetMachineBuilder(host()).createTargetMachine());
+      checked(llvm::orc::JITTargetMachineBuilder(host())
+                  .setCodeGenOptLevel(effort == Effort::Least ? llvm::CodeGenOptLevel::None
+                                                              : llvm::CodeGenOptLevel::Default)
+                  .createTargetMachine());
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module("heddle", context);

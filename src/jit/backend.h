@@ -1,6 +1,7 @@
 // LLVM's side of the JIT: native code for this host, and loading it. All of it is thread-safe.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -13,8 +14,10 @@ namespace heddle::jit {
 // All about the host that generated code depends on.
 const std::string& host_identity();
 
+enum class Effort : uint8_t { Least, Full };
+
 // Optimises the module that `fill` makes, and returns it as an object file.
-std::string generate_object(const std::function<void(llvm::Module&)>& fill);
+std::string generate_object(Effort effort, const std::function<void(llvm::Module&)>& fill);
 
 // Calls `make` and loads what it returns, unless an object of that name has been loaded.
 void load_object_once(const std::string& name, const std::function<std::string()>& make);

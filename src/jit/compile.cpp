@@ -35,6 +35,14 @@ void add_description(const FramePlan& frame, llvm::Module& module, const std::st
                                                        llvm::GlobalValue::ExternalLinkage, contents, name));
 }
 
+// A long function with probes spends its time in them, however good the code between them is.
+Effort effort_for(const ptx::Function& function) {
+  constexpr size_t kLongFunction = 1500;
+  const bool has_probes =
+      std::ranges::count(function.body, ptx::Opcode::Probe, &ptx::Instruction::opcode) != 0;
+  return has_probes && function.body.size() > kLongFunction ? Effort::Least : Effort::Full;
+}
+
 // The pipeline. The subject's function has been through rewrite() already.
 void translate(const Subject& subject, llvm::Module& module, const std::string& name) {
   Graph graph = build_graph(subject.function);
@@ -68,7 +76,8 @@ NativeRoutine compile(const Subject& subject, const std::string& identity) {
   const auto make_object = [&] {
     const DiskCache cache = DiskCache::named("kernels");
     if (std::optional<std::string> cached = cache.find(key)) return std::move(*cached);
-    std::string object = generate_object([&](llvm::Module& module) { translate(subject, module, name); });
+    std::string object = generate_object(effort_for(subject.function),
+                                         [&](llvm::Module& module) { translate(subject, module, name); });
     cache.store(key, object);
     return object;
   };

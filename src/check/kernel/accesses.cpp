@@ -32,9 +32,10 @@ WarpAccess ClusterChecker::access_of(const Site& site, const jit::Call& call, co
 
 bool ClusterChecker::record(const WarpAccess& access, const Run& run, const Target& target) {
   if (run.space == Space::Local || run.space == Space::Param) return true;
-  barriers_.note(access);
+
   const Traits& traits = access.traits;
   if (run.space == Space::Shared) {
+    barriers_.note(access);
     if (device::rank_of(run.address) != access.warp().block().rank() && !traits.is_async)
       barriers_.note_remote(access, run);
   } else if (traits.is_strong() && traits.scope == Scope::System &&

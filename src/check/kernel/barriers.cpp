@@ -96,8 +96,8 @@ void Barriers::complete(const device::Block& block, unsigned id, const device::B
   round = {};
 }
 
-// A thread that returns early counts as having arrived. One that jumps over the barrier, to do what comes
-// after it, only looks the same to the card.
+// A thread that returns early counts as having arrived, and the compiler may merge its last store with the
+// kernel's. So a thread has jumped over a barrier only if it goes on to use shared memory.
 void Barriers::check_skipping(const device::Block& block, const Arrival& arrival) {
   const Position& barrier = arrival.position;
   for (const auto& warp : block.warps()) {
@@ -107,11 +107,7 @@ void Barriers::check_skipping(const device::Block& block, const Arrival& arrival
         comes_after_.try_emplace({barrier.routine, barrier.instruction, latest.instruction});
     if (is_new) {
       const ptx::Function& function = static_cast<const jit::CompiledRoutine*>(barrier.routine)->function;
-      // The compiler may merge the last statement of an early return with the kernel's own, and gives that no
-      // line.
-      const uint32_t location = function.body[latest.instruction].location;
-      known->second = (location == 0 || watch_.kernel().module.locations[location].line != 0) &&
-                      can_reach(function, barrier.instruction, latest.instruction) &&
+      known->second = can_reach(function, barrier.instruction, latest.instruction) &&
                       !can_reach(function, latest.instruction, barrier.instruction);
     }
     if (!known->second) continue;

@@ -19,7 +19,7 @@ class Barriers {
 
   void arrive(const device::Split& split, const device::BarrierArrival& arrival);
   void complete(const device::Block& block, unsigned id, const device::Barrier& barrier);
-  // Notes the latest access of a warp to shared or global memory.
+  // Notes the latest access of a warp to shared memory.
   void note(const WarpAccess& access) {
     latest_[device::index_in_cluster(access.warp())] = {access.split.top().routine, access.split.instruction,
                                                         access.lanes, access.place};

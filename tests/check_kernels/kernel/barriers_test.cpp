@@ -22,8 +22,9 @@ TEST(Barriers, MayBeLeftByReturningButNotJumpedOver) {
   EXPECT_EQ(kinds_in(kLowHalf +
                      "@p0 bra low; st.global.u32 [own], 1; ret;\n low: bar.sync 0; st.global.u32 [own], 2;"),
             kNone);
-  EXPECT_THAT(finding_in(kLowHalf + "@!p0 bra after; bar.sync 0;\n after: st.global.u32 [own], 2;").summary,
+  EXPECT_THAT(finding_in(kLowHalf + "@!p0 bra after; bar.sync 0;\n after: st.shared.u32 [mine], 2;").summary,
               HasSubstr("skip"));
+  EXPECT_EQ(kinds_in(kLowHalf + "@!p0 bra merged; bar.sync 0;\n merged: st.global.u32 [own], 2;"), kNone);
 }
 
 TEST(Barriers, NeedOneCount) {
