@@ -35,6 +35,14 @@ TEST(Scheduling, LanesMeetAtDifferentShuffles) {
             tabulate(32, [](uint32_t lane) { return (lane ^ 1) + (lane % 2 == 0 ? 100 : 200); }));
 }
 
+TEST(Scheduling, LanesBringAnOperationsResultToAMeeting) {
+  TestKernel kernel(R"(
+    st.global.u32 [own], tid; and.b32 r1, tid, 1; setp.eq.u32 p1, r1, 0; @p1 bra EVEN;
+    atom.global.add.u32 r2, [own], 0; shfl.sync.bfly.b32 r3, r2, 1, 31, -1; st.global.u32 [own], r3; ret;
+    EVEN: atom.global.add.u32 r4, [own], 0; shfl.sync.bfly.b32 r5, r4, 1, 31, -1; st.global.u32 [own], r5;)");
+  EXPECT_EQ(kernel.words(32, {{1}, {32}}), tabulate(32, [](uint32_t lane) { return lane ^ 1; }));
+}
+
 TEST(Scheduling, SplitsMergeAgainAfterAWarpBarrier) {
   TestKernel kernel(R"(
     setp.ne.u32 p1, tid, 0; @p1 bra LATER;

@@ -180,7 +180,7 @@ Value* emit_operation(Registers& registers, bool ends_block) {
   auto source = sources.begin();
   for (size_t i = 0; i < values.size(); ++i) {
     if (node.reads(values[i])) {
-      slots.push_back(*source++);
+      slots.emplace_back(*source++).is_destination = false;  // it may be where an earlier result was put
     } else {
       slots.push_back(ends_block ? registers.lasting_slot_for(i) : registers.slot_for(registers.position, i));
     }
