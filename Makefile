@@ -4,19 +4,23 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
 
-.PHONY: heddle demo test asan tsan fuzz lint bench coverage install clean packages
+.PHONY: heddle demo test bugs asan tsan fuzz lint bench coverage install clean packages
 .NOTPARALLEL:
 
 heddle: build/build.ninja
 	cmake --build build -j $(JOBS) --target src/all
 
 demo: heddle
-	build/bin/heddle run examples/vector_add.cu
 	build/bin/heddle run examples/mandelbrot.cu
+	build/bin/heddle check -DBUG examples/transpose.cu 64; test $$? = 66
+	build/bin/heddle profile examples/transpose.cu 1024
 
 test: build/build.ninja
 	cmake --build build -j $(JOBS)
 	ctest --preset release -j $(JOBS)
+
+bugs: heddle
+	cmake --build build --target bugs
 
 asan tsan: packages
 	cmake --preset $@
