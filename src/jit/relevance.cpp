@@ -42,7 +42,7 @@ std::optional<Parts> find_parts(const CompiledRoutine& routine, uint32_t resume_
   const CompiledKernel& kernel = routine.kernel;
   const ptx::Module& module = kernel.program.module();
   const std::span functions(kernel.layout.functions);
-  const Parts whole{{0, routine.frame.size}};
+  Parts whole{{0, routine.frame.size}};
   if (kernel.layout.reach[functions[0]] == Reach::None) return whole;
   // A function's caller may use any of its results, and come back to the same place.
   if (is_called) return any_reads_clock(module, functions) ? std::nullopt : std::optional(whole);
