@@ -163,10 +163,12 @@ class Checker final : public driver::Observer {
     findings_.flush();
   }
 
-  // A program that gives up does not clean up, and Python leaves what is still in use to the process's end.
+  // A program that gives up over an error does not clean up, and Python leaves what is still in use to the
+  // process's end.
   void exited(int status) override {
     errors_.report_all();
-    if (status == 0 && may_have_leaks_ && dlsym(RTLD_DEFAULT, "Py_IsInitialized") == nullptr) {
+    const bool has_given_up = status != 0 && (has_call_failed_ || !findings_.empty());
+    if (!has_given_up && may_have_leaks_ && dlsym(RTLD_DEFAULT, "Py_IsInitialized") == nullptr) {
       ledger_.report_leaks();
       kernels_.report_leaks();
     }
@@ -196,6 +198,7 @@ class Checker final : public driver::Observer {
 
   void failed(const driver::ApiCall& api, int status) {
     const Call& call = current_call;
+    if (status != CUDA_ERROR_DEINITIALIZED) has_call_failed_ = true;
     const ActivityPointer by = caller();
     if (call.freeing != 0 &&
         (status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED)) {
@@ -237,6 +240,7 @@ class Checker final : public driver::Observer {
   Flight flight_;
   HostAccesses host_{{memory_, findings_, ledger_, order_, flight_, [this] { save_before_death(); }}};
   std::atomic<bool> may_have_leaks_ = true;
+  std::atomic<bool> has_call_failed_ = false;
 };
 
 }  // namespace

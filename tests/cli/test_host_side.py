@@ -26,6 +26,7 @@ FAULTY = {
     "written_out": "race",
     "ignored_query": "race",
     "device_memory_from_file": "device-pointer",
+    "leak_and_fail": "leak",
     "early_use": "use-after-free",
     "error_then_crash": "api-error",
     "unseen_trap": "api-error",

@@ -26,7 +26,13 @@ class Scheduling(fixture.ProgramTest):
                 self.assertEqual(self.answers(name, PAUSE="20000"), answers)
 
     def test_correct_programs_give_one_answer(self):
-        for name, answer in {"warps": "7", "blocks": "7", "streams": "7", "lock": "16", "mbarrier": "1"}.items():
+        for name, answer in {
+            "warps": "7",
+            "blocks": "7",
+            "streams": "7",
+            "lock": "16",
+            "mbarrier": "1",
+        }.items():
             with self.subTest(name):
                 self.assertEqual(set(self.answers(name, range(4))), {answer})
 

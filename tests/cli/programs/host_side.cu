@@ -161,6 +161,13 @@ void device_memory_from_file() {
   sink = read(open("/dev/zero", O_RDONLY), device, sizeof(int));  // device_memory_from_file
 }
 
+void leak_and_fail() {
+  int* lost;
+  cudaMalloc(&lost, sizeof(int));  // leak_and_fail
+  cudaFree(device), cudaFreeHost(pinned);
+  exit(1);
+}
+
 void error_then_crash() {
   int* none = nullptr;
   cudaMallocHost(&none, size_t{1} << 50);  // error_then_crash
@@ -184,6 +191,7 @@ const std::map<std::string, void (*)()> kPrograms{
     {"registered", registered},
     {"ignored_query", ignored_query},
     {"device_memory_from_file", device_memory_from_file},
+    {"leak_and_fail", leak_and_fail},
     {"early_use", early_use},
     {"error_then_crash", error_then_crash},
     {"written_out",
