@@ -27,7 +27,7 @@ struct RunOptions {
   // must not be one of this scheduler's.
   device::Scheduler* workers = nullptr;
   // About how many warp instructions and requests are simulated before the rest is sampled.
-  uint64_t budget = 40'000'000;
+  uint64_t budget = 10'000'000;
 };
 
 // One launch. Any thread may advance it, one at a time.

@@ -13,11 +13,16 @@ namespace {
 using ptx::Instruction;
 using ptx::Opcode;
 
-// Less than anything takes to get from one SM to another.
-constexpr Cycle kTurn = 128;
+// A short turn is less than anything takes to get from one SM to another. Long ones make better use of the
+// host's caches, and serve while the SMs have little to do with each other.
+constexpr Cycle kShortTurn = 160;
+constexpr Cycle kLongTurn = 512;
+constexpr double kQuietShareOfL2 = 0.15;
 // How long warps may poll, with no block ending, before the launch steps aside.
 constexpr Cycle kPatience = 1 << 15;
 
+// Leaving out waves loses less than skimming does, so it comes first.
+constexpr uint64_t kBudgetsBeforeSkimming = 4;
 // A window follows a warm-up, and the stretch that is then skimmed grows to this many windows.
 constexpr Cycle kWarmUp = 2048;
 constexpr Cycle kWindow = 8192;
@@ -84,6 +89,7 @@ Simulation::Simulation(const device::Launch& launch, const KernelResources& reso
       clusters_(device::cluster_grid(launch).volume()),
       waves_(clusters_, launch.kernel->may_wait_for_other_blocks ? clusters_ : distributor_.capacity(), options_.budget),
       sms_(launch.environment->spec.sm_count),
+      turn_(kShortTurn),
       start_(start),
       now_(start),
       end_(start),
@@ -97,7 +103,7 @@ bool Simulation::advance() {
   Cycle since = now_ + chip_.skimmed;
   for (uint64_t finished = finished_, polls = chip_.polls; !is_over();) {
     take_turn();
-    if (cost() > options_.budget + options_.budget / 2) sample_time();
+    if (cost() > kBudgetsBeforeSkimming * options_.budget) sample_time();
     report_progress(finished_);
     if (std::exchange(finished, finished_) != finished_) {
       since = now_ + chip_.skimmed;
@@ -110,10 +116,18 @@ bool Simulation::advance() {
 }
 
 void Simulation::take_turn() {
-  const Cycle end = now_ + kTurn;
+  const Cycle end = now_ + turn_;
+  const uint64_t sectors_before = chip_.crossbar.l2().sectors;
   start_clusters(end);
   chip_.crossbar.begin_turn(now_);
-  for (Sm* sm : used_sms_) sm->run_until(end);
+  for (size_t sm = 0; sm < used_sms_.size(); ++sm) {
+    if (sm + 1 < used_sms_.size()) used_sms_[sm + 1]->prefetch(end);
+    used_sms_[sm]->run_until(end);
+  }
+  const auto bytes = static_cast<double>((chip_.crossbar.l2().sectors - sectors_before) * kSectorBytes);
+  const bool is_quiet = bytes < kQuietShareOfL2 * chip_.timing.l2.read_bytes_per_cycle * static_cast<double>(turn_) &&
+                        plain_.cluster.volume() == 1 && !plain_.kernel->may_wait_for_other_blocks;
+  turn_ = is_quiet && (chip_.departures.empty() || next_cluster_ == clusters_) ? kLongTurn : kShortTurn;
   collect_departures();
   Cycle next = next_cluster_ < clusters_ ? distributor_.next_time() : kNever;
   for (const Sm* sm : used_sms_) next = std::min(next, sm->next_time());

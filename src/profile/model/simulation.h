@@ -71,7 +71,7 @@ class Simulation {
   std::deque<ResidentCluster> storage_;
   std::vector<ResidentCluster*> spare_;
 
-  Cycle start_, now_, end_;
+  Cycle turn_, start_, now_, end_;
   uint64_t next_cluster_ = 0;
   uint64_t finished_ = 0;
   uint64_t reported_ = 0;

@@ -37,6 +37,7 @@ class Crossbar {
   // No request is sent before this time any more.
   void begin_turn(Cycle now) { turn_ = static_cast<double>(now); }
 
+  void prefetch(Line line, unsigned sm) const { l2_.prefetch(line, ports_[sm].gpc); }
   Cycle read(const Request& request, const Sender& sender);
   Receipt write(const Request& request, const Sender& sender);
   Receipt atomic(const Request& request, bool is_float, const Sender& sender);

@@ -48,7 +48,7 @@ L2::Route L2::route(Line line, unsigned partition) const {
 SectorCache::Entry& L2::look_up(unsigned slice, Line line, Trip& trip) {
   book(slices_[slice].tags, tag_cycles_, trip);
   SectorCache::Victim victim;
-  SectorCache::Entry& entry = contents_.access(slice * slice_sets_ + scramble(line, slice_sets_), line, victim);
+  SectorCache::Entry& entry = contents_.access(set_of(slice, line), line, victim);
   if (victim.entry.dirty == 0) return entry;
   if (const Sectors partial = victim.entry.dirty & ~victim.entry.valid; partial != 0)
     dram_.read(slice, victim.line, partial, trip.turn);
@@ -130,9 +130,15 @@ Cycle L2::atomic(const Request& request, bool is_float, Trip& trip) {
          static_cast<Cycle>(extra + (near == home ? 0 : hop_));
 }
 
+void L2::prefetch(Line line, unsigned partition) const {
+  const auto [near, home] = route(line, partition);
+  contents_.prefetch(set_of(near, line));
+  if (near != home) contents_.prefetch(set_of(home, line));
+}
+
 void L2::preload(Line line) {
   SectorCache::Victim victim;
-  contents_.access(route(line, 0).home * slice_sets_ + scramble(line, slice_sets_), line, victim).valid =
+  contents_.access(set_of(route(line, 0).home, line), line, victim).valid =
       (1U << kLineSectors) - 1;
 }
 

@@ -30,6 +30,8 @@ class L2 {
   void write(const Request& request, Trip& trip);
   Cycle atomic(const Request& request, bool is_float, Trip& trip);
 
+  // Into the host's own cache.
+  void prefetch(Line line, unsigned partition) const;
   // Leaves a line as a copy engine would have.
   void preload(Line line);
 
@@ -52,6 +54,7 @@ class L2 {
   };
 
   [[nodiscard]] Route route(Line line, unsigned partition) const;
+  [[nodiscard]] uint32_t set_of(unsigned slice, Line line) const { return slice * slice_sets_ + scramble(line, slice_sets_); }
   SectorCache::Entry& look_up(unsigned slice, Line line, Trip& trip);
   Cycle fetch(unsigned home, Line line, Sectors wanted, SectorCache::Entry& entry, const Trip& trip);
 

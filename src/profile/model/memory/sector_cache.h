@@ -47,13 +47,19 @@ class SectorCache {
   // Finds a line, or makes room for it. `victim` is written only then.
   Entry& access(uint32_t set, Line line, Victim& victim);
   Entry& access(Line line, Victim& victim) { return access(scramble(line, sets()), line, victim); }
+  // Into the host's own cache.
+  void prefetch(uint32_t set) const {
+    __builtin_prefetch(&sets_[set].tags);
+    __builtin_prefetch(&sets_[set].order);
+    __builtin_prefetch(&sets_[set].entries[kWays / 2]);
+  }
   // In constant time.
   void clear() { ++epoch_; }
 
  private:
   static constexpr uint64_t kFirstOrder = 0xfedcba9876543210;
 
-  struct Set {
+  struct alignas(64) Set {
     std::array<uint32_t, kWays> tags{};  // a line's number plus one
     uint64_t order = kFirstOrder;        // a way in each nibble, with the latest used in the lowest
     uint64_t epoch = 0;

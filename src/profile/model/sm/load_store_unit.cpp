@@ -16,6 +16,11 @@ Completion LoadStoreUnit::execute(const Transaction& transaction) {
   const Target target = transaction.access.target;
   if (target == Target::None && action != Action::Exchange) return {transaction.dispatched, transaction.now};
   if (target != Target::Global && target != Target::Local) return in_shared(transaction);
+  for (const Request& request : transaction.requests) {
+    const Line line = transaction.first_line + request.line;
+    l1_.prefetch(scramble(line, l1_.sets()));
+    if (action != Action::Load || 2 * hits < sectors) crossbar_.prefetch(line, sm_);
+  }
   switch (action) {
     case Action::Store:
     case Action::Atomic: return write(transaction);

@@ -44,7 +44,8 @@ struct ResidentBlock {
   Cycle end = 0;
 };
 
-struct TimedWarp {
+// What each issue needs comes first, as the warps of a whole GPU do not fit in the host's caches.
+struct alignas(64) TimedWarp {
   // It cannot issue before that time.
   void hold(Cycle until, Stall why) {
     if (until > held_until) held_for = why;
@@ -69,14 +70,17 @@ struct TimedWarp {
   double fetched = 0;  // when the next operation is out of a cold instruction cache
   std::vector<Cycle> scoreboard;
 
-  size_t steps_taken = 0;
+  Cycle served = 0;  // when the load/store unit is done with its accesses
+  uint32_t steps_taken = 0;
+  uint16_t next_access = 0;  // about where in the trace it is
+  uint16_t next_request = 0;
+
   Step last_step;
-  Trace trace;
   device::Warp* engine = nullptr;
   ResidentBlock* block = nullptr;
+  Trace trace;
   uint32_t slot = 0;                // in its SM, which places its local memory
   std::optional<uint32_t> awaited;  // the mbarrier that it has tested in vain
-  Cycle served = 0;                 // when the load/store unit is done with its accesses
   Cycle stored = 0;                 // when its writes have been answered
   std::array<GroupTimes, kGroups> groups;
 };

@@ -36,6 +36,20 @@ void count_cost(const Access& access, OperationTally& tally) {
   cost.ideal += access.ideal;
 }
 
+void prefetch_lines(const void* start, size_t lines) {
+  constexpr size_t kHostLineBytes = 64;
+  for (size_t line = 0; line < lines; ++line)
+    __builtin_prefetch(static_cast<const char*>(start) + line * kHostLineBytes);
+}
+
+void prefetch_trace(const TimedWarp& warp) {
+  prefetch_lines(warp.scoreboard.data(), 2);
+  prefetch_lines(warp.trace.steps.data() + std::min<size_t>(warp.steps_taken, warp.trace.steps.size()), 1);
+  prefetch_lines(warp.trace.accesses.data() + warp.next_access, 2);
+  prefetch_lines(warp.trace.requests.data() + warp.next_request, 2);
+  if (warp.steps_taken >= warp.trace.steps.size()) prefetch_lines(warp.engine, 4);
+}
+
 Stall stall_of(Group group) { return group == Group::Products ? Stall::Gmma : Stall::LongScoreboard; }
 
 }  // namespace
@@ -68,6 +82,7 @@ void Sm::add(TimedWarp& warp, Cycle start) {
     parameters_ready_ = start + static_cast<Cycle>(timing_.l2.far_latency);
   warp.next = warp.end = nullptr;
   warp.last_step = {};
+  warp.steps_taken = 0;
   warp.trace.clear();
   warp.since = start;
   warp.held_until = std::max(start, parameters_ready_);
@@ -81,7 +96,13 @@ Cycle Sm::next_time() const {
   return next;
 }
 
+void Sm::prefetch(Cycle end) const {
+  for (const WarpScheduler& scheduler : schedulers_)
+    scheduler.for_each_due(end, [](const TimedWarp& warp) { prefetch_lines(&warp, 5); });
+}
+
 void Sm::run_until(Cycle end) {
+  for (const WarpScheduler& scheduler : schedulers_) scheduler.for_each_due(end, prefetch_trace);
   for (Cycle now = next_time(); now < end; now = next_time()) {
     for (WarpScheduler& scheduler : schedulers_) {
       if (scheduler.next_time() != now) continue;
@@ -194,6 +215,8 @@ Cycle Sm::access_memory(const Operation& operation, TimedWarp& warp, Cycle now) 
   static constexpr Access kNoAccess;
   const Access& access = operation.action == Action::Exchange ? kNoAccess : warp.accesses[operation.argument];
   count_cost(access, *warp.tally);
+  if (access.target != Target::None) warp.next_access = &access - warp.trace.accesses.data();
+  if (access.requests > 0) warp.next_request = access.first_request;
   chip_.requests += access.requests;
   const bool is_constant = operation.action == Action::Constant;
   if (is_constant && !constant_cache_) constant_cache_.emplace(timing_, chip_.crossbar, id_);
@@ -240,7 +263,7 @@ void Sm::resume(TimedWarp& warp, Cycle now) {
   const bool has_ended = warp.engine->live() == 0;
   if (!has_ended || was_at_barrier) cluster.settle(warp, now);
 
-  warp.steps_taken = 0;
+  warp.steps_taken = warp.next_access = warp.next_request = 0;
   if (warp.trace.steps.empty() && !has_ended && !warp.engine->can_run()) return cluster.wait(warp, now);
   if (was_at_barrier) warp.hold(warp.block->barrier_done, Stall::Barrier);
   if (!warp.trace.steps.empty()) take_step(warp);

@@ -51,6 +51,8 @@ class Sm {
   Sm& operator=(const Sm&) = delete;
 
   void add(TimedWarp& warp, Cycle start);
+  // Brings the warps that are due into the host's cache.
+  void prefetch(Cycle end) const;
   // Does all that happens before `end`. Throws KernelFailure.
   void run_until(Cycle end);
   [[nodiscard]] Cycle next_time() const;

@@ -31,6 +31,12 @@ class WarpScheduler {
   void hold_place(double until);
 
   [[nodiscard]] const std::vector<TimedWarp*>& warps() const { return warps_; }
+  // Calls visit(warp) for those that may issue before that time.
+  void for_each_due(Cycle end, const auto& visit) const {
+    for (size_t place = 0; place < warps_.size(); ++place) {
+      if (candidates_[place].ready < end) visit(*warps_[place]);
+    }
+  }
   // In cycles.
   [[nodiscard]] double busy(Pipe pipe) const {
     return static_cast<double>(busy_[static_cast<size_t>(pipe)]) / kTicksPerCycle;
