@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "profile/model/machine/loops.h"
 #include "profile/model/machine/schedule.h"
 
 namespace heddle::profile::model {
 namespace {
 
-// The longest loop that ptxas 13 unrolls.
-constexpr size_t kLongestUnrolled = 48;
 // Results that other spans await have slots of their own, which are shared beyond this many.
 constexpr uint32_t kLastingSlots = 512;
 
@@ -38,16 +37,16 @@ class Assembler {
     for (uint32_t id = 0; id < spans.size(); ++id) {
       uint32_t next = id + 1;
       while (next < spans.size() && spans[next].is_empty) ++next;
-      code_.segments.push_back({.accesses = analysis_.sites.accesses[id], .next = next, .rolled = id, .unrolled = id});
+      code_.segments.push_back(
+          {.accesses = analysis_.sites.accesses[id], .next = next, .rolled = id, .unrolled = id});
       graphs_.push_back(build_graph(analysis_, lifetimes, id, timing_));
     }
     for (uint32_t id = 0; id < spans.size(); ++id) {
-      const size_t size = std::ranges::count_if(graphs_[id].nodes, [](const Node& node) { return !node.input; });
-      const auto overhead = size <= kLongestUnrolled ? find_loop_overhead(analysis_, spans[id]) : std::nullopt;
-      if (!overhead) continue;
+      const std::optional<CountedLoop> loop = find_unrolled_loop(analysis_, spans[id]);
+      if (!loop) continue;
       code_.segments[id].unrolled = code_.segments.size();
       code_.segments.push_back(code_.segments[id]);
-      graphs_.push_back(build_graph(analysis_, lifetimes, id, timing_, &*overhead));
+      graphs_.push_back(build_graph(analysis_, lifetimes, id, timing_, &loop->overhead));
     }
   }
 
@@ -80,7 +79,8 @@ class Assembler {
     inherited_.clear();
     started_.clear();
     for (const Node& node : graph.nodes) {
-      for (const Edge& edge : node.edges) is_read[edge.from] = is_read[edge.from] || edge.kind != Edge::Kind::Order;
+      for (const Edge& edge : node.edges)
+        is_read[edge.from] = is_read[edge.from] || edge.kind != Edge::Kind::Order;
       if (!node.input) continue;
       for (const Awaited& each : awaited_[*node.input]) inherited_[each.slot] = each.reason;
     }

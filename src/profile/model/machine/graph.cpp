@@ -37,9 +37,14 @@ bool is_read_only(const Instruction& instruction) {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Analysis& analysis, const Lifetimes& lifetimes, uint32_t span, const device::Timing& timing)
-      : analysis_(analysis), body_(analysis.function.body), lifetimes_(lifetimes),
-        span_(analysis.outline.spans[span]), accesses_(analysis.sites.accesses[span]), timing_(timing) {}
+  GraphBuilder(const Analysis& analysis, const Lifetimes& lifetimes, uint32_t span,
+               const device::Timing& timing)
+      : analysis_(analysis),
+        body_(analysis.function.body),
+        lifetimes_(lifetimes),
+        span_(analysis.outline.spans[span]),
+        accesses_(analysis.sites.accesses[span]),
+        timing_(timing) {}
 
   Graph build(const std::vector<uint32_t>* overhead) && {
     graph_.idle_words = lifetimes_.words_across(span_);
@@ -84,7 +89,8 @@ class GraphBuilder {
     const uint32_t leader = analysis_.sites.places[index].leader;
     std::vector<Part> parts = is_dropped ? std::vector<Part>() : expand(analysis_, index, timing_);
     std::vector<Edge> edges = std::exchange(merged_stores_[index], {});
-    for_each_source(instruction, [&](const ptx::Value& value) { add_edges(edges, value.index, Edge::Kind::Data); });
+    for_each_source(instruction,
+                    [&](const ptx::Value& value) { add_edges(edges, value.index, Edge::Kind::Data); });
     const std::optional<uint32_t> guard =
         instruction.guard ? instruction.guard->index : analysis_.outline.predicates[index];
     if (guard && !parts.empty()) add_edges(edges, *guard, Edge::Kind::Guard);
@@ -102,7 +108,8 @@ class GraphBuilder {
       results = results_[index] = add_parts(std::move(parts), edges);
       if (touch) remember(std::move(*touch), results);
     }
-    define(instruction, results, guard.has_value(), leader <= index && !results.empty() && results_.contains(leader));
+    define(instruction, results, guard.has_value(),
+           leader <= index && !results.empty() && results_.contains(leader));
   }
 
   void define(const Instruction& instruction, const Producers& results, bool is_guarded, bool takes_room) {
@@ -153,11 +160,13 @@ class GraphBuilder {
     const Instruction& instruction = body_[index];
     if (!is_access(instruction)) {
       const bool is_ordered = (action != Action::Compute && action != Action::Exchange) ||
-                              instruction.opcode == Opcode::WgmmaFence || instruction.opcode == Opcode::MbarrierReset;
+                              instruction.opcode == Opcode::WgmmaFence ||
+                              instruction.opcode == Opcode::MbarrierReset;
       return is_ordered ? std::optional(Touch{}) : std::nullopt;
     }
     if (is_read_only(instruction)) return std::nullopt;
-    Touch touch{.writes = action != Action::Load || instruction.has(Modifier::Volatile), .space = instruction.space()};
+    Touch touch{.writes = action != Action::Load || instruction.has(Modifier::Volatile),
+                .space = instruction.space()};
     if (instruction.opcode == Opcode::Ld || instruction.opcode == Opcode::St) {
       const ptx::Value& address = instruction.operand(instruction.opcode == Opcode::Ld ? 1 : 0)[0];
       touch.base = is_register(address) ? read(address.index) : Producers();
@@ -198,38 +207,6 @@ class GraphBuilder {
 };
 
 }  // namespace
-
-// ptxas unrolls a loop of one basic block that counts by a constant, unless a pragma forbids it.
-std::optional<std::vector<uint32_t>> find_loop_overhead(const Analysis& analysis, const Span& span) {
-  const std::vector<Instruction>& body = analysis.function.body;
-  const Registers& registers = analysis.registers;
-  const Instruction& branch = body[span.end - 1];
-  if (branch.opcode != Opcode::Bra || !branch.guard || branch.values[0].index != span.begin ||
-      analysis.outline.pauses[span.begin] != Pause::IfAhead ||
-      std::ranges::count(analysis.function.rolled_loops, span.begin) > 0) {
-    return std::nullopt;
-  }
-  const auto is_inside = [&](uint32_t index) { return index >= span.begin && index < span.end; };
-  const std::optional<uint32_t> test = registers.definition(*branch.guard);
-  if (!test || !is_inside(*test) || body[*test].opcode != Opcode::Setp) return std::nullopt;
-
-  std::vector<uint32_t> overhead{*test, span.end - 1};
-  for (uint32_t index = span.begin; index < span.end; ++index) {
-    const std::vector<ptx::Value>& values = body[index].values;
-    if (body[index].opcode == Opcode::Add && ptx::is_integer(body[index].type()) && is_register(values[1]) &&
-        values[0].index == values[1].index && registers.constant(values[2])) {
-      overhead.push_back(index);
-    }
-  }
-  unsigned counters = 0;
-  unsigned others = 0;
-  for_each_source(body[*test], [&](const ptx::Value& value) {
-    for (const uint32_t index : registers.definitions(value.index)) {
-      if (is_inside(index)) ++(std::ranges::count(overhead, index) > 0 ? counters : others);
-    }
-  });
-  return counters == 1 && others == 0 ? std::optional(overhead) : std::nullopt;
-}
 
 Graph build_graph(const Analysis& analysis, const Lifetimes& lifetimes, uint32_t span,
                   const device::Timing& timing, const std::vector<uint32_t>* overhead) {

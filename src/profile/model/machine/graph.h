@@ -35,10 +35,7 @@ struct Graph {
   unsigned idle_words = 0;      // of registers that only pass through
 };
 
-// If the span is a loop that ptxas would unroll: the instructions that only its last turn keeps.
-std::optional<std::vector<uint32_t>> find_loop_overhead(const Analysis& analysis, const Span& span);
-
-// With `overhead`, of kUnrolling turns.
+// With a loop's `overhead`, it is that of kUnrolling turns.
 Graph build_graph(const Analysis& analysis, const Lifetimes& lifetimes, uint32_t span,
                   const device::Timing& timing, const std::vector<uint32_t>* overhead = nullptr);
 

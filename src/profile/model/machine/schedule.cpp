@@ -13,7 +13,7 @@ constexpr size_t kReach = 256;
 // The stack pointer, and two that the card keeps.
 constexpr unsigned kReservedRegisters = 3;
 // Lifetimes are estimates, so there is always this much room beyond what the PTX's own order needs.
-constexpr int kLeastRoom = 8;
+constexpr int kLeastRoom = 4;
 
 void balance_pipes(Graph& graph) {
   unsigned alu = 0;
@@ -108,11 +108,13 @@ class ListScheduler {
   [[nodiscard]] unsigned expected_latency(const Edge& edge) const {
     const Part& source = graph_.nodes[edge.from].part;
     if (!source.is_awaited || edge.kind == Edge::Kind::Order) return fixed_latency(graph_, edge, timing_);
-    return source.reason == Stall::LongScoreboard ? std::lround(timing_.l2.latency) : source.operation.latency;
+    return source.reason == Stall::LongScoreboard ? std::lround(timing_.l2.latency)
+                                                  : source.operation.latency;
   }
 
   [[nodiscard]] unsigned start_of(uint32_t id) const {
-    return std::max({now_, states_[id].ready, free_[static_cast<size_t>(graph_.nodes[id].part.operation.pipe)]});
+    return std::max(
+        {now_, states_[id].ready, free_[static_cast<size_t>(graph_.nodes[id].part.operation.pipe)]});
   }
 
   // The first in the window can always go, and does when the registers are full.
@@ -172,7 +174,8 @@ std::vector<uint32_t> schedule(Graph& graph, unsigned registers, const device::T
 unsigned fixed_latency(const Graph& graph, const Edge& edge, const device::Timing& timing) {
   const Node& source = graph.nodes[edge.from];
   if (source.input) return 0;
-  if (source.part.is_awaited || edge.kind == Edge::Kind::Order || source.part.operation.action != Action::Compute)
+  if (source.part.is_awaited || edge.kind == Edge::Kind::Order ||
+      source.part.operation.action != Action::Compute)
     return 1;
   const unsigned latency = source.part.operation.latency;
   return edge.kind == Edge::Kind::Guard

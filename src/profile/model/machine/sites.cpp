@@ -31,7 +31,9 @@ const ptx::Value& address_of(const Instruction& instruction) {
   return instruction.operand(address_operand(instruction))[0];
 }
 
-int64_t offset_of(const Instruction& instruction) { return static_cast<int64_t>(address_of(instruction).bits); }
+int64_t offset_of(const Instruction& instruction) {
+  return static_cast<int64_t>(address_of(instruction).bits);
+}
 
 uint32_t bytes_of(const Instruction& instruction) {
   return std::max(ptx::bytes_of(instruction.type()), 1U) * instruction.mnemonic->vector_size;
@@ -66,7 +68,10 @@ void shape_fragment(const Instruction& instruction, Site& site) {
 class SiteFinder {
  public:
   SiteFinder(const ptx::Function& function, const Registers& registers, const Outline& outline, Sites& sites)
-      : body_(function.body), registers_(registers), outline_(outline), sites_(sites),
+      : body_(function.body),
+        registers_(registers),
+        outline_(outline),
+        sites_(sites),
         versions_(function.registers.size()) {}
 
   void run(uint32_t span) {
@@ -85,8 +90,13 @@ class SiteFinder {
   [[nodiscard]] Key key_of(uint32_t index, int64_t more) const {
     const Instruction& instruction = body_[index];
     const ptx::Value& address = address_of(instruction);
-    return {instruction.guard ? ~index : basic_block_, instruction.opcode, instruction.space(), address.kind,
-            address.index, is_register(address) ? versions_[address.index] : 0, more};
+    return {instruction.guard ? ~index : basic_block_,
+            instruction.opcode,
+            instruction.space(),
+            address.kind,
+            address.index,
+            is_register(address) ? versions_[address.index] : 0,
+            more};
   }
 
   void walk(const Span& span, const auto& visit) {
@@ -106,8 +116,9 @@ class SiteFinder {
     if (instruction.space() != Space::Shared && instruction.space() != Space::Generic) return;
     if (std::exchange(last_opcode_, instruction.opcode) != instruction.opcode) ++basic_block_;
     const LowBits base = registers_.low_bits(address_of(instruction));
-    if (!is_plain(instruction) || instruction.space() != Space::Shared || instruction.has(Modifier::Volatile) ||
-        bytes_of(instruction) < 4 || bytes_of(instruction) >= 1U << base.count) {
+    if (!is_plain(instruction) || instruction.space() != Space::Shared ||
+        instruction.has(Modifier::Volatile) || bytes_of(instruction) < 4 ||
+        bytes_of(instruction) >= 1U << base.count) {
       return;
     }
     neighbours_[key_of(index, (base.value + offset_of(instruction)) >> base.count)].push_back(index);
@@ -151,7 +162,8 @@ class SiteFinder {
     switch (instruction.opcode) {
       case Opcode::CpAsync:
         site.space = Space::Global;
-        site.bytes = registers_.constant(instruction.operand(2)[0]).value_or(kVectorBytes);
+        site.bytes = std::clamp<uint64_t>(
+            registers_.constant(instruction.operand(2)[0]).value_or(kVectorBytes), 4, kVectorBytes);
         break;
       case Opcode::Atom:
       case Opcode::Red:

@@ -44,6 +44,17 @@ L2::Route L2::route(Line line, unsigned partition) const {
   return {partition % partitions_ * slices + place, turn % partitions_ * slices + place};
 }
 
+// A slice has four lines of one chunk from each partition in a round, and they take its sets in turn. So an
+// array that fits in L2 does not evict itself.
+uint32_t L2::set_of(unsigned slice, Line line) const {
+  constexpr unsigned kSliceLines = kChunkLines / kChunkSlices;
+  const uint32_t chunk = line / kChunkLines;
+  const uint32_t round = chunk / round_chunks_;
+  const uint32_t within = ((line & 1) ^ (line >> 1 & 2) ^ scramble(chunk) >> 16) % kSliceLines;
+  return slice * slice_sets_ +
+         SectorCache::spread((round * partitions_ + chunk % partitions_) * kSliceLines + within, slice_sets_);
+}
+
 // A sector that was written only in part must be read before it can be written back.
 SectorCache::Entry& L2::look_up(unsigned slice, Line line, Trip& trip) {
   book(slices_[slice].tags, tag_cycles_, trip);
@@ -56,18 +67,22 @@ SectorCache::Entry& L2::look_up(unsigned slice, Line line, Trip& trip) {
   return entry;
 }
 
-// When the sectors could be back in an SM of the home partition.
-Cycle L2::fetch(unsigned home, Line line, Sectors wanted, SectorCache::Entry& entry, const Trip& trip) {
+// A request may have been booked long before it leaves its SM. Others that want its sectors meanwhile would
+// have fetched them themselves, so they wait only for the channel.
+L2::Arrival L2::fetch(unsigned home, Line line, Sectors wanted, SectorCache::Entry& entry, const Trip& trip) {
   const auto now = static_cast<Cycle>(trip.turn);
   sectors += count(wanted);
   hits += count(wanted & entry.valid);
+  double latency = timing_.l2.latency;
   if (const Sectors missing = wanted & ~entry.valid; missing != 0) {
     const Sectors atoms = dram_.whole_atoms(missing) & ~entry.valid;
-    const double start = std::max(trip.start, dram_.read(home, line, atoms, trip.turn));
-    const Cycle delay = dram_.refresh_delay(line, static_cast<Cycle>(start));
-    entry.fill(atoms, now, static_cast<Cycle>(start + timing_.dram.latency) + delay);
+    const double start = dram_.read(home, line, atoms, trip.turn);
+    latency =
+        timing_.dram.latency + static_cast<double>(dram_.refresh_delay(line, static_cast<Cycle>(start)));
+    entry.fill(atoms, now, static_cast<Cycle>(start + latency));
   }
-  return std::max(static_cast<Cycle>(trip.start + timing_.l2.latency), entry.ready(wanted, now));
+  const Cycle ready = entry.ready(wanted, now);
+  return {ready, std::max(static_cast<Cycle>(trip.start + latency), ready)};
 }
 
 Cycle L2::read(const Request& request, Trip trip) {
@@ -75,7 +90,7 @@ Cycle L2::read(const Request& request, Trip trip) {
   book(slices_[near].port, std::min(flit_cycles_, tag_cycles_), trip);
   book(slices_[near].data, count(request.sectors) * sector_cycles_, trip);
   SectorCache::Entry& copy = look_up(near, request.line, trip);
-  if (near == home) return fetch(home, request.line, request.sectors, copy, trip);
+  if (near == home) return fetch(home, request.line, request.sectors, copy, trip).own;
 
   const auto now = static_cast<Cycle>(trip.turn);
   sectors += count(request.sectors);
@@ -83,7 +98,9 @@ Cycle L2::read(const Request& request, Trip trip) {
   if (const Sectors missing = request.sectors & ~copy.valid; missing != 0) {
     const Sectors atoms = dram_.whole_atoms(missing) & ~copy.valid;
     SectorCache::Entry& original = look_up(home, request.line, trip);
-    copy.fill(atoms, now, fetch(home, request.line, atoms, original, trip) + static_cast<Cycle>(hop_));
+    const Arrival arrival = fetch(home, request.line, atoms, original, trip);
+    copy.fill(atoms, now, arrival.for_others + static_cast<Cycle>(hop_));
+    return arrival.own + static_cast<Cycle>(hop_);
   }
   return std::max(static_cast<Cycle>(trip.start + timing_.l2.latency), copy.ready(request.sectors, now));
 }
@@ -94,7 +111,8 @@ void L2::write(const Request& request, Trip& trip) {
   const unsigned written = count(request.sectors) * (near == home ? 1 : 2);
   sectors += written;
   hits += written;
-  book(slices_[near].port, count(request.sectors) * flit_cycles_ + (request.is_partial() ? mask_cycles_ : 0), trip);
+  book(slices_[near].port, count(request.sectors) * flit_cycles_ + (request.is_partial() ? mask_cycles_ : 0),
+       trip);
   if (near != home) look_up(near, request.line, trip).valid |= request.is_partial() ? 0 : request.sectors;
   SectorCache::Entry& entry = look_up(home, request.line, trip);
   entry.dirty |= request.sectors;
@@ -108,7 +126,8 @@ void L2::write(const Request& request, Trip& trip) {
   }
 }
 
-// Lanes that share an address go in requests of their own, one after another.
+// Lanes that share an address go in requests of their own, one after another. A slice works in order, so
+// all that comes after an atomic waits for it.
 Cycle L2::atomic(const Request& request, bool is_float, Trip& trip) {
   const auto [near, home] = route(request.line, trip.partition);
   const unsigned touched = std::min<unsigned>(request.rounds * count(request.sectors), request.lanes);
@@ -121,12 +140,15 @@ Cycle L2::atomic(const Request& request, bool is_float, Trip& trip) {
   book(slice.tags, (request.rounds - 1) * tag_cycles_, trip);
   book(slice.atomics, touched * timing_.l2.atomic_line_interval / kLineSectors, trip);
   const unsigned sector = request.line * kLineSectors + std::countr_zero(request.sectors);
-  book(slice.addresses[scramble(sector, slice.addresses.size())],
-       request.rounds * (is_float ? timing_.l2.atomic_lane_interval : timing_.l2.atomic_address_interval), trip);
+  Server& address = slice.addresses[scramble(sector, slice.addresses.size())];
+  book(address,
+       request.rounds * (is_float ? timing_.l2.atomic_lane_interval : timing_.l2.atomic_address_interval),
+       trip);
   SectorCache::Entry& entry = look_up(home, request.line, trip);
+  slice.tags.block_until(std::max(address.free(), slice.atomics.free()));
   entry.dirty |= request.sectors;
   const double extra = std::max(timing_.l2.atomic_latency - timing_.l2.latency - hop_ / 2, 0.0);
-  return fetch(home, request.line, request.sectors, entry, trip) +
+  return fetch(home, request.line, request.sectors, entry, trip).own +
          static_cast<Cycle>(extra + (near == home ? 0 : hop_));
 }
 
@@ -138,8 +160,7 @@ void L2::prefetch(Line line, unsigned partition) const {
 
 void L2::preload(Line line) {
   SectorCache::Victim victim;
-  contents_.access(set_of(route(line, 0).home, line), line, victim).valid =
-      (1U << kLineSectors) - 1;
+  contents_.access(set_of(route(line, 0).home, line), line, victim).valid = (1U << kLineSectors) - 1;
 }
 
 double L2::busy() const {

@@ -48,15 +48,20 @@ class L2 {
     Server port, tags, data, atomics;
     std::array<Server, 16> addresses;  // an atomic waits for the last one at its sector
   };
+  // When sectors could be back in an SM of their home partition.
+  struct Arrival {
+    Cycle for_others;
+    Cycle own;
+  };
   struct Route {
     unsigned entry;
     unsigned home;
   };
 
   [[nodiscard]] Route route(Line line, unsigned partition) const;
-  [[nodiscard]] uint32_t set_of(unsigned slice, Line line) const { return slice * slice_sets_ + scramble(line, slice_sets_); }
+  [[nodiscard]] uint32_t set_of(unsigned slice, Line line) const;
   SectorCache::Entry& look_up(unsigned slice, Line line, Trip& trip);
-  Cycle fetch(unsigned home, Line line, Sectors wanted, SectorCache::Entry& entry, const Trip& trip);
+  Arrival fetch(unsigned home, Line line, Sectors wanted, SectorCache::Entry& entry, const Trip& trip);
 
   const device::Timing& timing_;
   SectorCache& contents_;

@@ -43,10 +43,16 @@ class SectorCache {
 
   explicit SectorCache(size_t sets) : sets_(sets) {}
 
+  // Numbers that follow one another get different sets, and any stride gets them at random.
+  static uint32_t spread(uint32_t number, uint32_t sets) {
+    const uint32_t set = number % sets + scramble(number / sets, sets);
+    return set < sets ? set : set - sets;
+  }
+
   [[nodiscard]] uint32_t sets() const { return sets_.size(); }
   // Finds a line, or makes room for it. `victim` is written only then.
   Entry& access(uint32_t set, Line line, Victim& victim);
-  Entry& access(Line line, Victim& victim) { return access(scramble(line, sets()), line, victim); }
+  Entry& access(Line line, Victim& victim) { return access(spread(line, sets()), line, victim); }
   // Into the host's own cache.
   void prefetch(uint32_t set) const {
     __builtin_prefetch(&sets_[set].tags);

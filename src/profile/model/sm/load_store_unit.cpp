@@ -9,7 +9,11 @@ constexpr double kWavefrontsOfSwapLoop = 3;
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const device::Timing& timing, Crossbar& crossbar, unsigned sm, unsigned l1_bytes)
-    : timing_(timing), crossbar_(crossbar), sm_(sm), l1_(std::max(l1_bytes / kLineBytes / SectorCache::kWays, 1U)) {}
+    : timing_(timing),
+      crossbar_(crossbar),
+      sm_(sm),
+      l1_(std::max(l1_bytes / kLineBytes / SectorCache::kWays, 1U)),
+      misses_(std::max(static_cast<size_t>(timing.l1.sectors_in_flight), size_t{1})) {}
 
 Completion LoadStoreUnit::execute(const Transaction& transaction) {
   const Action action = transaction.operation.action;
@@ -18,7 +22,7 @@ Completion LoadStoreUnit::execute(const Transaction& transaction) {
   if (target != Target::Global && target != Target::Local) return in_shared(transaction);
   for (const Request& request : transaction.requests) {
     const Line line = transaction.first_line + request.line;
-    l1_.prefetch(scramble(line, l1_.sets()));
+    l1_.prefetch(SectorCache::spread(line, l1_.sets()));
     if (action != Action::Load || 2 * hits < sectors) crossbar_.prefetch(line, sm_);
   }
   switch (action) {
@@ -45,7 +49,8 @@ Completion LoadStoreUnit::in_shared(const Transaction& transaction) {
     cycles *= kWavefrontsOfSwapLoop;
     latency += shared.latency + (wavefronts - 1) * shared.atomic_latency;
   }
-  double served = std::max(transaction.dispatched, banks_.serve(static_cast<double>(transaction.now), cycles)) + cycles;
+  double served =
+      std::max(transaction.dispatched, banks_.serve(static_cast<double>(transaction.now), cycles)) + cycles;
   if (transaction.access.target == Target::RemoteShared) {
     served = crossbar_.exchange(transaction.access.ideal * kLineBytes, {sm_, transaction.now, served});
     latency = shared.remote_latency;
@@ -56,7 +61,8 @@ Completion LoadStoreUnit::in_shared(const Transaction& transaction) {
 // Returns when the last wavefront starts.
 double LoadStoreUnit::look_up(const Transaction& transaction) {
   const auto now = static_cast<double>(transaction.now);
-  const double tags = std::max(transaction.access.requests * timing_.l1.line_interval, timing_.l1.request_interval);
+  const double tags =
+      std::max(transaction.access.requests * timing_.l1.line_interval, timing_.l1.request_interval);
   const double banks = transaction.access.wavefronts * (kLineBytes / timing_.l1.bytes_per_cycle);
   tags_.serve(now, tags);
   banks_.serve(now, banks);
@@ -75,6 +81,14 @@ SectorCache::Entry& LoadStoreUnit::entry_for(const Request& request, Cycle now, 
   return entry;
 }
 
+// So does a miss, when as many sectors are on their way as the unit can keep track of.
+Cycle LoadStoreUnit::fetch(const Request& request, Cycle now, double& served) {
+  if (misses_.next_place() > served) tags_.block_until(served = misses_.next_place());
+  const Cycle filled = crossbar_.read(request, {sm_, now, served});
+  for (unsigned left = count(request.sectors); left > 0; --left) misses_.take(static_cast<double>(filled));
+  return filled;
+}
+
 Completion LoadStoreUnit::load(const Transaction& transaction, double served, double latency) {
   const Cycle now = transaction.now;
   sectors += transaction.access.actual;
@@ -82,13 +96,13 @@ Completion LoadStoreUnit::load(const Transaction& transaction, double served, do
   for (Request request : transaction.requests) {
     request.line += transaction.first_line;
     if (transaction.operation.bypasses_l1) {
-      filled = std::max(filled, crossbar_.read(request, {sm_, now, served}));
+      filled = std::max(filled, fetch(request, now, served));
       continue;
     }
     SectorCache::Entry& entry = entry_for(request, now, served);
     const Sectors wanted = request.sectors;
     request.sectors &= ~entry.valid;
-    if (request.sectors != 0) entry.fill(request.sectors, now, crossbar_.read(request, {sm_, now, served}));
+    if (request.sectors != 0) entry.fill(request.sectors, now, fetch(request, now, served));
     filled = std::max(filled, entry.ready(wanted, now));
   }
   const double done = std::max(served + timing_.l1.latency, static_cast<double>(filled));
@@ -101,12 +115,14 @@ Completion LoadStoreUnit::write(const Transaction& transaction) {
   sectors += transaction.access.actual;
   for (Request request : transaction.requests) {
     request.line += transaction.first_line;
-    if (operation.action == Action::Store) entry_for(request, transaction.now, completion.served).valid |= request.sectors;
+    if (operation.action == Action::Store)
+      entry_for(request, transaction.now, completion.served).valid |= request.sectors;
     completion.served = std::max(completion.served, writes_.next_place());
     const Crossbar::Sender sender{sm_, transaction.now, completion.served};
-    const Crossbar::Receipt receipt = operation.action == Action::Store
-                                          ? crossbar_.write(request, sender)
-                                          : crossbar_.atomic(request, operation.atomic == AtomicKind::Float, sender);
+    const Crossbar::Receipt receipt =
+        operation.action == Action::Store
+            ? crossbar_.write(request, sender)
+            : crossbar_.atomic(request, operation.atomic == AtomicKind::Float, sender);
     writes_.take(receipt.accepted);
     completion.done = std::max(completion.done, receipt.answered);
   }

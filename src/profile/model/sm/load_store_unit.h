@@ -1,5 +1,5 @@
-// An SM's L1 cache and shared memory, which share their data banks. Tags are looked up a few lines a cycle, and
-// the banks serve one wavefront a cycle. Writes go through to L2, and stay in L1 as well.
+// An SM's L1 cache and shared memory, which share their data banks. Tags are looked up a few lines a cycle,
+// and the banks serve one wavefront a cycle. Writes go through to L2, and stay in L1 as well.
 #pragma once
 
 #include <span>
@@ -45,6 +45,7 @@ class LoadStoreUnit {
   Completion in_shared(const Transaction& transaction);
   double look_up(const Transaction& transaction);
   SectorCache::Entry& entry_for(const Request& request, Cycle now, double& served);
+  Cycle fetch(const Request& request, Cycle now, double& served);
   Completion load(const Transaction& transaction, double served, double latency);
   Completion write(const Transaction& transaction);
 
@@ -53,6 +54,7 @@ class LoadStoreUnit {
   unsigned sm_;
   SectorCache l1_;
   Server tags_, banks_, filters_;
+  BoundedQueue misses_;
   BoundedQueue writes_{kWritesInFlight};
 };
 

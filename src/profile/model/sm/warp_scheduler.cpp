@@ -22,7 +22,7 @@ void WarpScheduler::remove(const TimedWarp& warp) {
   warps_.erase(warps_.begin() + warp.place);
   candidates_.erase(candidates_.begin() + warp.place);
   for (size_t place = warp.place; place < warps_.size(); ++place) warps_[place]->place = place;
-  last_ = 0;
+  last_ = SIZE_MAX;
   choose();
 }
 
@@ -34,12 +34,13 @@ void WarpScheduler::announce(const TimedWarp& warp, Cycle ready, Pipe pipe) {
 }
 
 void WarpScheduler::choose() {
-  constexpr unsigned kPlaceBits = 8;
-  Cycle best = kNever << kPlaceBits;
+  constexpr unsigned kPlaces = 256;
+  Cycle best = (kNever + 1) * kPlaces - 1;
   for (size_t place = 0; place < candidates_.size(); ++place)
-    best = std::min(best, start_of(candidates_[place]) << kPlaceBits | place);
-  next_time_ = best >> kPlaceBits;
-  next_ = last_ < candidates_.size() && start_of(candidates_[last_]) == next_time_ ? last_ : best % (1U << kPlaceBits);
+    best = std::min(best, start_of(candidates_[place]) * kPlaces + (kPlaces - 1 - place));
+  next_time_ = best / kPlaces;
+  const bool goes_on = last_ < candidates_.size() && start_of(candidates_[last_]) == next_time_;
+  next_ = goes_on ? last_ : kPlaces - 1 - best % kPlaces;
 }
 
 void WarpScheduler::issue(const Operation& operation) {

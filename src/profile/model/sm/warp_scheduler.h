@@ -1,5 +1,5 @@
-// One of an SM's schedulers, with its pipes. It issues one instruction a cycle: from the warp that issued last
-// if that can go on, and otherwise from the oldest that can.
+// One of an SM's schedulers, with its pipes. It issues one instruction a cycle: from the warp that issued
+// last if that can go on, and otherwise from the youngest that can.
 #pragma once
 
 #include <array>

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "profile/model/memory/request.h"
+
 namespace heddle::profile::model {
 namespace {
 
@@ -53,6 +55,28 @@ Wavefronts count_wavefronts(const LaneAddresses& access, unsigned banks, Broadca
     ++wavefronts.ideal;
   }
   return wavefronts;
+}
+
+unsigned count_repeated_sectors(const LaneAddresses& sources, const LaneAddresses& targets, unsigned banks) {
+  const unsigned together = kWarpSize * 4 / sources.bytes;
+  std::array<unsigned, kWarpSize> wavefronts{};
+  unsigned repeats = 0;
+  for (const unsigned lane : EachLane(sources.lanes)) {
+    const unsigned first = lane - lane % together;
+    const EachLane before(sources.lanes & (device::lane_bit(lane) - device::lane_bit(first)));
+    for (const unsigned other : before)
+      wavefronts[lane] +=
+          ((targets.of[other] ^ targets.of[lane]) & (4 * std::bit_floor(banks) - 1)) == 0 ? 1 : 0;
+    bool is_known = false;
+    bool is_in_wavefront = false;
+    for (const unsigned other : before) {
+      if (sources.of[other] / kSectorBytes != sources.of[lane] / kSectorBytes) continue;
+      is_known = true;
+      is_in_wavefront |= wavefronts[other] == wavefronts[lane];
+    }
+    repeats += is_known && !is_in_wavefront ? 1 : 0;
+  }
+  return repeats;
 }
 
 }  // namespace heddle::profile::model

@@ -28,4 +28,7 @@ enum class Broadcast : uint8_t {
 // Lanes are served 128 bytes at a time: all together for words, and by halves or quarters for wider accesses.
 Wavefronts count_wavefronts(const LaneAddresses& access, unsigned banks, Broadcast broadcast);
 
+// A cp.async asks for its sectors again in each wavefront that its writes to shared memory take.
+unsigned count_repeated_sectors(const LaneAddresses& sources, const LaneAddresses& targets, unsigned banks);
+
 }  // namespace heddle::profile::model

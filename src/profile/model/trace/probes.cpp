@@ -1,6 +1,7 @@
 #include "profile/model/trace/probes.h"
 
 #include "device/block.h"
+#include "jit/analysis/rewrite.h"
 #include "profile/model/machine/assemble.h"
 #include "profile/model/trace/async_events.h"
 #include "ptx/special_register.h"
@@ -22,7 +23,8 @@ void write_clock(const jit::Call& call, ptx::SpecialRegister name, Cycle clock) 
   using enum ptx::SpecialRegister;
   constexpr double kNanosecondsPerMillisecond = 1e6;
   const double per_cycle = kNanosecondsPerMillisecond / call.warp.block().environment().spec.clock_khz;
-  const uint64_t time = name >= GlobalTimer ? static_cast<uint64_t>(static_cast<double>(clock) * per_cycle) : clock;
+  const uint64_t time =
+      name >= GlobalTimer ? static_cast<uint64_t>(static_cast<double>(clock) * per_cycle) : clock;
   for (const unsigned lane : call.each_lane())
     call.operand(0).set(lane, name == ClockHi || name == GlobalTimerHi ? time >> 32 : time);
 }
@@ -49,8 +51,10 @@ ProbedFunction::ProbedFunction(ptx::Function& function, const jit::Setting& sett
       const Instruction& instruction = function.body[index];
       const Pause pause = outline.pauses[index];
       starts.push_back(body.size());
-      if (pause == Pause::IfAhead) add(body, jit::make_probe(instruction, {}, true), {Hook::Kind::PauseIfAhead});
+      if (pause == Pause::IfAhead)
+        add(body, jit::make_probe(instruction, {}, true), {Hook::Kind::PauseIfAhead});
       if (pause == Pause::UntilDue) add(body, jit::make_probe(instruction, {}, true), {Hook::Kind::Pause});
+      if (index == span.begin) add_gate(body, function, span);
       if (index == span.begin && !span.is_empty)
         add(body, jit::make_probe(instruction, {}), {Hook::Kind::Enter, id});
       if (pause == Pause::UntilIssued) add(body, jit::make_probe(instruction, {}, true), {Hook::Kind::Pause});
@@ -66,9 +70,44 @@ void ProbedFunction::add(std::vector<Instruction>& body, Instruction instruction
   hooks_.push_back(hook);
 }
 
-// An operation is intercepted, and only inline code needs a probe. A reading of the clock stays, since it tells
-// the compiler that a loop around it is waiting.
-void ProbedFunction::add_instruction(std::vector<Instruction>& body, uint32_t index, std::optional<uint32_t> site) {
+// Where lanes leave an unrolled loop at different turns, those with too few left for the unrolled body wait
+// for the others, and then run the rest. A gate at the loop's start sends the waiting lanes round without a
+// turn.
+void ProbedFunction::add_gate(std::vector<Instruction>& body, ptx::Function& function, const Span& span) {
+  const std::optional<CountedLoop> loop = find_unrolled_loop(analysis_, span);
+  Instruction branch = analysis_.function.body[span.end - 1];
+  if (!loop || analysis_.registers.is_uniform(*branch.guard)) return;
+  const Instruction& test = analysis_.function.body[loop->test];
+  ptx::Value bound = test.values[loop->bound];
+  if (const auto constant = analysis_.registers.constant(bound))
+    bound = {.kind = ptx::ValueKind::Immediate, .type = bound.type, .bits = *constant};
+  branch.guard = jit::new_register(function, ptx::Type::Pred);
+  add(body, jit::make_probe(branch, {jit::written(*branch.guard), test.values[loop->counter], bound}),
+      {Hook::Kind::Gate, static_cast<uint32_t>(gated_loops_.size())});
+  add(body, branch, {});
+  gated_loops_.push_back(*loop);
+}
+
+void ProbedFunction::pass_gate(const CountedLoop& loop, const jit::Call& call) const {
+  Recorder::Round& round = Recorder::current().round;
+  if (round.turns == 0 || round.loop != &loop || (round.lanes & call.lanes) == 0) {
+    round = {&loop, 0, 0};
+    for (const unsigned lane : call.each_lane()) {
+      const unsigned turns =
+          std::bit_floor(loop.turns_left(analysis_.function.body[loop.test], call.operand(1).bits(lane),
+                                         call.operand(2).bits(lane), kUnrolling));
+      if (turns > round.turns) round = {&loop, 0, turns};
+      if (turns == round.turns) round.lanes |= device::lane_bit(lane);
+    }
+  }
+  --round.turns;
+  call.operand(0).set_mask(call.lanes, ~round.lanes);
+}
+
+// An operation is intercepted, and only inline code needs a probe. A reading of the clock stays, since it
+// tells the compiler that a loop around it is waiting.
+void ProbedFunction::add_instruction(std::vector<Instruction>& body, uint32_t index,
+                                     std::optional<uint32_t> site) {
   const Instruction& instruction = analysis_.function.body[index];
   const auto add_probe = [&](const ptx::Value& value, bool is_address, Hook hook) {
     Instruction probe = jit::make_probe(instruction, {value});
@@ -81,7 +120,8 @@ void ProbedFunction::add_instruction(std::vector<Instruction>& body, uint32_t in
     hook = {Hook::Kind::Intercepted, *site};
   } else if (site) {
     const uint32_t operand = analysis_.sites.sites[*site].operand;
-    add_probe(instruction.operand(operand)[0], instruction.operands[operand].is_address, {Hook::Kind::Probed, *site});
+    add_probe(instruction.operand(operand)[0], instruction.operands[operand].is_address,
+              {Hook::Kind::Probed, *site});
   }
   add(body, instruction, hook);
   if (reads_clock(instruction) && is_register(instruction.values[0]))
@@ -100,7 +140,9 @@ void ProbedFunction::run(uint32_t index, const jit::Call& call, const jit::Opera
       recorder.access(*this, site, call, site.operand);
       return operation.run(call);
     }
-    case Hook::Kind::Clock: return write_clock(call, static_cast<ptx::SpecialRegister>(argument), recorder.clock());
+    case Hook::Kind::Clock:
+      return write_clock(call, static_cast<ptx::SpecialRegister>(argument), recorder.clock());
+    case Hook::Kind::Gate: return pass_gate(gated_loops_[argument], call);
     case Hook::Kind::Asynchronous: return run_and_note(call, operation, recorder);
     default: call.split.is_pausing = kind == Hook::Kind::Pause || recorder.is_ahead();
   }

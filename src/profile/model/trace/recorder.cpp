@@ -56,6 +56,7 @@ device::Progress Recorder::record(device::Warp& warp, Trace& trace, Cycle clock)
   clock_ = clock;
   work_at_start_ = work;
   repeats_ = 0;
+  round = {};
   const device::Progress progress = warp.block().resume(warp);
   if (progress == device::Progress::None || warp.can_run()) return progress;
   return std::max(progress, warp.block().resume(warp));
@@ -82,7 +83,8 @@ void Recorder::enter(const ProbedFunction& function, uint32_t id, device::LaneMa
   if (is_skimming) return;
 
   std::vector<Step>& steps = trace_->steps;
-  const bool repeats = repeats_ > 0 && steps.back().segment == id && steps.back().tally == &tally;
+  const bool repeats = repeats_ > 0 && steps.back().segment == id && steps.back().tally == &tally &&
+                       steps.back().lanes == lanes;
   repeats_ = segment.unrolled == id ? 0 : (repeats ? repeats_ + 1 : 1);
   steps.push_back({&tally, id, lanes, static_cast<uint32_t>(trace_->accesses.size())});
   trace_->accesses.resize(trace_->accesses.size() + segment.accesses);
@@ -94,11 +96,12 @@ void Recorder::enter(const ProbedFunction& function, uint32_t id, device::LaneMa
 }
 
 bool Recorder::is_ahead() const {
-  return repeats_ == 0 && (work - work_at_start_ >= kMostWork || trace_->requests.size() >= kMostRequests);
+  return repeats_ == 0 && round.turns == 0 &&
+         (work - work_at_start_ >= kMostWork || trace_->requests.size() >= kMostRequests);
 }
 
-// Those of the latest turn through the segment. Other lanes of the warp may have run since it began, and it may
-// even have been timed.
+// Those of the latest turn through the segment. Other lanes of the warp may have run since it began, and it
+// may even have been timed.
 Access* Recorder::accesses_of(Tally& tally, uint32_t segment) {
   for (auto step = trace_->steps.rbegin(); step != trace_->steps.rend(); ++step) {
     const Segment& found = tally.code.segments[step->tally == &tally ? step->segment : 0];
@@ -119,7 +122,8 @@ Target Recorder::read_addresses(const Site& site, const jit::Call& call, size_t 
   } else {
     std::memcpy(lanes_.of.data(), values.data(), sizeof lanes_.of);
   }
-  if (site.shape == Site::Shape::Rows && site.rows < kWarpSize) lanes_.lanes &= device::lane_bit(site.rows) - 1;
+  if (site.shape == Site::Shape::Rows && site.rows < kWarpSize)
+    lanes_.lanes &= device::lane_bit(site.rows) - 1;
   if (site.shape == Site::Shape::Fragment) spread_fragment(site, stride, lanes_);
   if (lanes_.lanes == 0) return Target::None;
 
@@ -135,11 +139,13 @@ Target Recorder::read_addresses(const Site& site, const jit::Call& call, size_t 
                         device::rank_of(lanes_.of[first]) == call.warp.block().rank();
     return is_own ? Target::Shared : Target::RemoteShared;
   }
-  if (site.space == ptx::Space::Local || (is_generic && generic == device::Space::Local)) return Target::Local;
+  if (site.space == ptx::Space::Local || (is_generic && generic == device::Space::Local))
+    return Target::Local;
   return site.space == ptx::Space::Const ? Target::Constant : Target::Global;
 }
 
-void Recorder::access(const ProbedFunction& function, const Site& site, const jit::Call& call, size_t operand) {
+void Recorder::access(const ProbedFunction& function, const Site& site, const jit::Call& call,
+                      size_t operand) {
   if (is_skimming) return;
   Tally& tally = tally_of(function);
   Access* const accesses = accesses_of(tally, site.span);
@@ -156,7 +162,8 @@ void Recorder::access(const ProbedFunction& function, const Site& site, const ji
     only = cost_of(coalescer_);
     only.target = Target::Global;
     only.first_request = trace_->requests.size();
-    for (const auto& line : coalescer_.lines()) trace_->requests.push_back(line.request(line_of(line.number)));
+    for (const auto& line : coalescer_.lines())
+      trace_->requests.push_back(line.request(line_of(line.number)));
     return;
   }
 
@@ -174,19 +181,30 @@ void Recorder::access(const ProbedFunction& function, const Site& site, const ji
     if (access.actual - access.ideal > tally.worst_waste[which.instruction] && target != Target::Local)
       keep_example(tally, site, which, pattern.moved_by(offset), access);
   }
+  if (call.instruction.opcode == ptx::Opcode::CpAsync) add_copy_conflicts(call, only);
+}
+
+void Recorder::add_copy_conflicts(const jit::Call& call, Access& access) {
+  LaneAddresses targets{.lanes = lanes_.lanes, .bytes = lanes_.bytes};
+  for (const unsigned lane : call.each_lane()) targets.of[lane] = call.operand(0).get<uint32_t>(lane);
+  const Access writes = footprints_.of(Pattern(targets, Target::Shared, Broadcast::Words), 0).cost;
+  access.wavefronts = std::max(access.wavefronts, writes.actual);
+  if (writes.actual > writes.ideal)
+    access.actual += count_repeated_sectors(lanes_, targets, timing_.shared.banks);
 }
 
 void Recorder::add_requests(const Footprint& footprint, Address first, Access& access) {
   access.first_request = trace_->requests.size();
   for (const auto& [distance, request] : footprint.pieces) {
     trace_->requests.push_back(request);
-    trace_->requests.back().line = access.target == Target::Local ? static_cast<uint32_t>(first) / 4 + distance
-                                                                  : line_of(first / kLineBytes + distance);
+    trace_->requests.back().line = access.target == Target::Local
+                                       ? static_cast<uint32_t>(first) / 4 + distance
+                                       : line_of(first / kLineBytes + distance);
   }
 }
 
-void Recorder::keep_example(Tally& tally, const Site& site, const Site::Access& which, const LaneAddresses& lanes,
-                            const Access& access) {
+void Recorder::keep_example(Tally& tally, const Site& site, const Site::Access& which,
+                            const LaneAddresses& lanes, const Access& access) {
   tally.worst_waste[which.instruction] = access.actual - access.ideal;
   report::WarpAccess& example = tally.examples[which.instruction] = {.is_store = site.is_store,
                                                                      .bytes_per_lane = lanes.bytes,
@@ -197,8 +215,9 @@ void Recorder::keep_example(Tally& tally, const Site& site, const Site::Access& 
   Address lowest = UINT64_MAX;
   for (const unsigned lane : EachLane(lanes.lanes)) {
     const Address address = lanes.of[lane];
-    example.addresses[lane] = is_shared ? address % (1U << device::kSharedOffsetBits)
-                                        : Address{line_of(address / kLineBytes)} * kLineBytes + address % kLineBytes;
+    example.addresses[lane] =
+        is_shared ? address % (1U << device::kSharedOffsetBits)
+                  : Address{line_of(address / kLineBytes)} * kLineBytes + address % kLineBytes;
     lowest = std::min(lowest, example.addresses[lane]);
   }
   for (const unsigned lane : EachLane(is_shared ? 0 : lanes.lanes))

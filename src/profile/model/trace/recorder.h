@@ -13,13 +13,15 @@
 
 namespace heddle::profile::model {
 
+struct CountedLoop;
 class ProbedFunction;
 
 class Recorder {
  public:
   Recorder(const device::Launch& launch, unsigned registers, AddressMap& addresses);
 
-  // Runs the warp until it pauses or cannot go on. `clock` is what it reads as the time. Throws KernelFailure.
+  // Runs the warp until it pauses or cannot go on. `clock` is what it reads as the time. Throws
+  // KernelFailure.
   device::Progress record(device::Warp& warp, Trace& trace, Cycle clock);
 
   // While skimming, a trace has only its events.
@@ -31,6 +33,13 @@ class Recorder {
 
   // The rest is for probes, which find the recorder of their own thread.
   static Recorder& current();
+
+  // The lanes that are taking some turns of a loop together.
+  struct Round {
+    const CountedLoop* loop = nullptr;
+    device::LaneMask lanes = 0;
+    unsigned turns = 0;
+  } round;
 
   void enter(const ProbedFunction& function, uint32_t segment, device::LaneMask lanes);
   [[nodiscard]] bool is_ahead() const;
@@ -44,6 +53,7 @@ class Recorder {
   Tally& tally_of(const ProbedFunction& function);
   Access* accesses_of(Tally& tally, uint32_t segment);
   Target read_addresses(const Site& site, const jit::Call& call, size_t operand, uint64_t stride);
+  void add_copy_conflicts(const jit::Call& call, Access& access);
   void add_requests(const Footprint& footprint, device::Address first, Access& access);
   void keep_example(Tally& tally, const Site& site, const Site::Access& which, const LaneAddresses& lanes,
                     const Access& access);
