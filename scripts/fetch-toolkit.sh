@@ -16,6 +16,9 @@ toolkit="$work/packages/nvidia/cu13"
 mkdir "$toolkit/licenses"
 mv "$work"/packages/*.dist-info "$toolkit/licenses"
 
+# Of cuBLAS and cuSOLVER only the headers are of use: programs link with Heddle's.
+rm -f "$toolkit"/lib/libcublas* "$toolkit"/lib/libcusolver* "$toolkit"/lib/libnvblas*
+
 # A wheel cannot hold the links that nvcc and the linker expect.
 ln -s lib "$toolkit/lib64"
 for library in "$toolkit"/lib/*.so.*; do

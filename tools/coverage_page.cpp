@@ -31,8 +31,9 @@ number. A kernel that uses any other form is refused at its launch, with the ins
 constexpr const char* kApiIntroduction = R"(
 ## API functions
 
-These work, as do their per-thread-stream variants. Every other function in the toolkit's headers links,
-returns "not supported", and names itself once on standard error.
+These work, as do their variants for per-thread streams, for 64-bit sizes (`_64`) and for workspaces
+(`_bufferSize`). Every other function in the toolkit's headers links, returns "not supported", and names
+itself once on standard error.
 )";
 
 // "add rn|rz? f32|f64" becomes "add{.rn|.rz}(.f32|.f64)".
@@ -79,7 +80,8 @@ void print_instructions() {
 void print_functions() {
   std::map<std::string_view, Names> libraries;
   for (const auto& [library, name, implemented] : api::functions()) {
-    const bool is_variant = name.ends_with("_ptsz") || name.ends_with("_ptds");
+    const bool is_variant = name.ends_with("_ptsz") || name.ends_with("_ptds") || name.ends_with("_64") ||
+                            name.ends_with("_bufferSize");
     if (implemented && !is_variant && !name.starts_with("__")) libraries[library].insert(name);
   }
   for (const auto& [library, names] : libraries)

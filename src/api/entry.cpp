@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "api/math/entry.h"
 #include "driver/observer.h"
 #include "driver/pace.h"
 #include "driver/refusal.h"
@@ -85,6 +86,7 @@ int enter_missing(const EntryPoint& entry) {
 
 extern "C" void* heddle_find_entry_point(const char* name) {
   const EntryPoint* entry = find_entry_point(name);
+  if (entry == nullptr) entry = math::find_library_entry_point(name);
   return entry != nullptr ? entry->address : nullptr;
 }
 

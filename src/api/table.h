@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace heddle::api {
 
@@ -12,7 +13,14 @@ struct Function {
   bool implemented;          // or else it returns "not supported"
 };
 
-// In order of name.
-std::span<const Function> functions();
+// Those of the runtime and the driver, and those of cuBLAS, cuBLASLt and cuSOLVER. Each is in order of name.
+std::span<const Function> platform_functions();
+std::span<const Function> library_functions();
+
+inline std::vector<Function> functions() {
+  std::vector<Function> all(platform_functions().begin(), platform_functions().end());
+  all.insert(all.end(), library_functions().begin(), library_functions().end());
+  return all;
+}
 
 }  // namespace heddle::api

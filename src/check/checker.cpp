@@ -5,6 +5,7 @@
 
 #include "check/host/host_accesses.h"
 #include "check/host/labels.h"
+#include "check/host/library_operands.h"
 #include "check/host/result_use.h"
 #include "check/host/transfers.h"
 #include "check/kernel/kernels.h"
@@ -114,6 +115,14 @@ class Checker final : public driver::Observer {
   void launching(const TaskPointer& task, const driver::KernelLaunch& /*work*/,
                  device::Launch& launch) override {
     launch.observer = kernels_.observe(launch, Task::of(task).activity);
+  }
+
+  void reaching(const TaskPointer& task, const driver::Operand& operand, driver::Operand::Use use) override {
+    follow_operand(operand, use, Task::of(task).activity, memory_, findings_);
+  }
+
+  void failed_to_reach(const TaskPointer& task, const driver::BadOperand& operand) override {
+    findings_.add(explain(operand, *Task::of(task).activity, ledger_, memory_));
   }
 
   // It may tell the program's other threads, in ways that cannot be seen.

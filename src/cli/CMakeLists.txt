@@ -12,9 +12,5 @@ target_link_options(heddle_command PRIVATE -Wl,--as-needed)
 add_library(heddle_nvcc SHARED preload/nvcc_hook.cpp)
 target_compile_options(heddle_nvcc PRIVATE -fno-sanitize=all)
 target_link_options(heddle_nvcc PRIVATE -fno-sanitize=all -Wl,--as-needed)
-add_dependencies(heddle_command heddle_nvcc heddle_check_hooks heddle_cuda heddle_cudart)
-
-# See kPreloadedLibraries.
-file(MAKE_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
-file(CREATE_LINK libcudart.so.13 "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libheddle_cudart.so" SYMBOLIC)
-file(CREATE_LINK libcuda.so.1 "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libheddle_cuda.so" SYMBOLIC)
+add_dependencies(heddle_command heddle_nvcc heddle_check_hooks heddle_cuda heddle_cudart heddle_cublas heddle_cublasLt
+                 heddle_cusolver)

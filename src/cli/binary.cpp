@@ -6,24 +6,15 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
-#include <array>
 
 #include "cli/installation.h"
 #include "ptx/fatbin.h"
 #include "ptx/fatbin_entry.h"
 #include "support/bytes.h"
+#include "support/closed_libraries.h"
 #include "support/static_runtime.h"
 
 namespace heddle::cli {
-namespace {
-
-// Each holds a private copy of the runtime, or asks the driver for what NVIDIA has not published.
-constexpr std::array kClosedLibraries = {"libcublas",   "libcudnn",    "libcudss",  "libcufft",
-                                         "libcufile",   "libcupti",    "libcurand", "libcusolver",
-                                         "libcusparse", "libcutensor", "libnccl",   "libnpp",
-                                         "libnvblas",   "libnvinfer",  "libnvjpeg", "libnvshmem"};
-
-}  // namespace
 
 std::optional<Binary> Binary::open(const std::filesystem::path& path, std::string name) {
   if (!std::filesystem::is_regular_file(path)) return std::nullopt;
@@ -96,12 +87,14 @@ void Binary::require_ptx(unsigned architecture) const {
 }
 
 bool needs_a_real_gpu(std::string_view library) {
-  return std::ranges::any_of(kClosedLibraries, [&](const char* stem) { return library.starts_with(stem); }) &&
-         !std::filesystem::exists(library_folder() / library);
+  return is_closed_library(library) && !std::filesystem::exists(library_folder() / library);
 }
 
 std::string describe_unusable_library(std::string_view user, std::string_view library) {
-  return fmt::format("{} links {}, which works only on a real GPU: calls into it will fail", user, library);
+  return fmt::format(
+      "{} links {}, which works only on a real GPU: Heddle does not provide it yet, so calls into it will "
+      "fail",
+      user, library);
 }
 
 }  // namespace heddle::cli

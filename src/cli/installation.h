@@ -8,10 +8,11 @@
 
 namespace heddle::cli {
 
-// Loaded into every process of a run, so each is tiny. The first two are links to libcudart.so.13 and
-// libcuda.so.1: under those names, a program's DT_RPATH would lead the loader to NVIDIA's.
-inline constexpr std::array kPreloadedLibraries = {"libheddle_cudart.so", "libheddle_cuda.so",
-                                                   "libheddle_nvcc.so"};
+// Loaded into every process of a run, so each is tiny. All but the last are links to the faces, such as
+// libcudart.so.13: under those names, a program's DT_RPATH would lead the loader to NVIDIA's.
+inline constexpr std::array kPreloadedLibraries = {"libheddle_cudart.so",   "libheddle_cuda.so",
+                                                   "libheddle_cublas.so",   "libheddle_cublasLt.so",
+                                                   "libheddle_cusolver.so", "libheddle_nvcc.so"};
 
 std::filesystem::path own_program();
 std::filesystem::path library_folder();

@@ -74,7 +74,8 @@ class Observer {
   // For every kernel that is compiled.
   virtual jit::Instrumenter* instrumenter() { return nullptr; }
 
-  // The program's own calls. `status` is the one that it gets, or 0 if the function returns none.
+  // The program's own calls. `status` is the one that it gets, or 0 if the function returns none. For a
+  // library's function it is the driver's that its own stands for.
   virtual void entered(const ApiCall& /*call*/) {}
   virtual void left(const ApiCall& /*call*/, int /*status*/) {}
 
@@ -100,6 +101,9 @@ class Observer {
   // After starting(), and just before the scheduler gets the launch.
   virtual void launching(const TaskPointer& /*task*/, const KernelLaunch& /*work*/,
                          device::Launch& /*launch*/) {}
+  // From a running library call, before it touches each operand, or fails its context over one.
+  virtual void reaching(const TaskPointer& /*task*/, const Operand& /*operand*/, Operand::Use /*use*/) {}
+  virtual void failed_to_reach(const TaskPointer& /*task*/, const BadOperand& /*operand*/) {}
   // On the thread of a host function, just before it is called. Its ended() comes on that thread too.
   virtual void calling_host(const TaskPointer& /*task*/) {}
   // Before any successor starts. `awaited` has ended too: it is the record that an EventWait waited for, or

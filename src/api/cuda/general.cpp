@@ -1,10 +1,16 @@
 // Initialisation, versions, statuses, and the look-up of entry points.
+#include <dlfcn.h>
+#include <execinfo.h>
+
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstring>
 
 #include "api/call.h"
 #include "api/entry.h"
 #include "api/status.h"
+#include "support/closed_libraries.h"
 #include "support/static_runtime.h"
 
 namespace heddle::api {
@@ -15,6 +21,19 @@ constexpr std::string_view kRuntimeTable = "\x6B\xD5\xFB\x6C\x5B\xF4\xE7\x4A\x89
 const Status& known_status(CUresult value, const char*& text) {
   text = nullptr;
   return deref(find_status(driver_statuses(), value));
+}
+
+// Whose copy of the runtime is calling: one of NVIDIA's libraries has no other, but a program can be rebuilt.
+std::string describe_private_runtime() {
+  std::array<void*, 32> frames{};
+  const int depth = backtrace(frames.data(), frames.size());
+  for (void* frame : std::span(frames).first(depth)) {
+    Dl_info caller{};
+    if (dladdr(frame, &caller) == 0 || !is_closed_library(basename(caller.dli_fname))) continue;
+    return std::string(program_invocation_name) + " called into " + basename(caller.dli_fname) +
+           ", which works only on a real GPU: Heddle does not provide it yet, so the call fails.";
+  }
+  return describe_static_runtime(std::string(program_invocation_name) + ", or a library that it loaded,");
 }
 
 }  // namespace
@@ -62,9 +81,7 @@ void cuGetExportTable(const void** table, const CUuuid* id) {
   require(id != nullptr);
   deref(table) = nullptr;
   if (std::string_view(id->bytes, sizeof id->bytes) == kRuntimeTable) {
-    throw driver::Refusal(
-        CUDA_ERROR_NOT_SUPPORTED,
-        describe_static_runtime(std::string(program_invocation_name) + ", or a library that it loaded,"));
+    throw driver::Refusal(CUDA_ERROR_NOT_SUPPORTED, describe_private_runtime());
   }
   refuse(CUDA_ERROR_NOT_SUPPORTED);
 }

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "api/math/entry.h"
 #include "api/status.h"
 #include "check/checker.h"
 #include "driver/observer.h"
@@ -14,7 +15,9 @@
 namespace heddle {
 namespace {
 
-std::string describe_status(int value, bool is_runtime) {
+std::string describe_status(std::string_view function, int value, bool is_runtime) {
+  if (function.starts_with("cublas") || function.starts_with("cusolver"))
+    return api::math::name_of_status(function, value);
   const api::Status* status =
       api::find_status(is_runtime ? api::runtime_statuses() : api::driver_statuses(), value);
   return status != nullptr ? fmt::format("{} ({})", status->name, status->description)

@@ -83,7 +83,7 @@ void ApiErrors::report(Unseen unseen) {
           .value_or(report::Finding{
               .kind = report::FindingKind::ApiError,
               .summary = fmt::format("{} failed with {}, and the program never looked", name,
-                                     describe_(call.status, call.is_runtime)),
+                                     describe_(call.name, call.status, call.is_runtime)),
               .places = {{.role = "call",
                           .actor = is_launch ? "<<<...>>>" : name,
                           .frames = frames_of(call.stack)}},

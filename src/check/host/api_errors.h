@@ -28,7 +28,7 @@ struct FailedCall {
 class ApiErrors {
  public:
   // Such as "cudaErrorInvalidValue (invalid argument)".
-  using Describe = std::string (*)(int status, bool is_runtime);
+  using Describe = std::string (*)(std::string_view function, int status, bool is_runtime);
 
   ApiErrors(Findings& findings, Describe describe) : findings_(findings), describe_(describe) {}
 

@@ -16,7 +16,7 @@ struct Namer {
   [[nodiscard]] std::string_view call_or(std::string_view words) const { return call.empty() ? words : call; }
 
   std::string_view operator()(const driver::KernelLaunch& work) const { return work.function->code().name; }
-  std::string_view operator()(const driver::LibraryCall& work) const { return work.name; }
+  std::string_view operator()(const driver::LibraryCall& work) const { return public_name(work.name); }
   std::string_view operator()(const driver::HostCall& /*work*/) const { return "a host function"; }
   std::string_view operator()(const driver::Copy& /*work*/) const { return call_or("a copy"); }
   std::string_view operator()(const driver::Fill& /*work*/) const { return call_or("a memset"); }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "driver/context.h"
+#include "driver/observer.h"
 #include "driver/platform.h"
 
 namespace heddle::driver {
@@ -29,51 +30,48 @@ std::pair<int64_t, int64_t> columns_of(const Operand& operand) {
 
 class ContextMemory final : public LibraryMemory {
  public:
-  explicit ContextMemory(Context& context) : context_(context) {}
+  ContextMemory(Context& context, const TaskPointer& task) : context_(context), task_(task) {}
 
   std::byte* reach(const Operand& operand, Operand::Use use) override {
     const auto [first, end] = columns_of(operand);
     if (first >= end) return nullptr;
-    if (operand.address % operand.element_size != 0) {
-      throw fault(FaultKind::MisalignedAddress, operand,
-                  fmt::format("is not aligned to its {}-byte elements", operand.element_size));
-    }
     // No sizes that a program can pass overflow this.
     const auto offset = [&](int64_t row, int64_t column) {
       const __int128_t elements = __int128_t{column} * operand.leading + row;
       return static_cast<uint64_t>(std::min(elements, __int128_t{1} << 56) * operand.element_size);
     };
     const uint64_t start = offset(rows_of(operand, first).first, first);
-    const uint64_t size = offset(rows_of(operand, end - 1).second, end - 1) - start;
-    return translate(operand, operand.address + start, size, use) - start;
+    const uint64_t size = std::max(offset(rows_of(operand, end - 1).second, end - 1) - start, uint64_t{1});
+    std::byte* bytes = translate(operand, operand.address + start, size, access_for(use));
+    if (task_) observer->reaching(task_, operand, use);
+    return bytes - start;
   }
 
  private:
-  static device::Fault fault(FaultKind kind, const Operand& operand, std::string_view problem) {
-    return {kind, 0, fmt::format("`{}` at {:#x} {}", operand.name, operand.address, problem)};
-  }
-
   [[nodiscard]] std::byte* translate(const Operand& operand, Address start, uint64_t size,
-                                     Operand::Use use) const {
-    const auto illegal = [&](std::string_view problem) {
-      return fault(FaultKind::IllegalAddress, operand, problem);
+                                     device::Access access) const {
+    const auto fault = [&](const std::string& problem, FaultKind kind = FaultKind::IllegalAddress) {
+      if (task_) observer->failed_to_reach(task_, {kind, operand.name, start, access, problem});
+      return device::Fault(kind, 0, fmt::format("`{}` at {:#x} {}", operand.name, operand.address, problem));
     };
     const auto allocation = platform().allocations.find(start);
     if (!allocation) {
-      throw illegal(platform().addresses.contains(start) ? "is in no allocation"
-                                                         : "is not memory that the GPU can reach");
+      throw fault(platform().addresses.contains(start) ? "is in no allocation"
+                                                       : "is not memory that the GPU can reach");
     }
-    if (allocation->origin != Origin::Mapped && size > allocation->end() - start) {
-      throw illegal(
+    if (start % operand.element_size != 0)
+      throw fault(fmt::format("is not aligned to its {}-byte elements", operand.element_size),
+                  FaultKind::MisalignedAddress);
+    if (allocation->origin != Origin::Mapped && size > allocation->end() - start)
+      throw fault(
           fmt::format("needs {} bytes, and its allocation ends after {}", size, allocation->end() - start));
-    }
-    const auto access = use == Operand::Use::Read ? device::Access::Read : device::Access::Write;
     std::byte* bytes = context_.gpu().pages().translate_range(start, size, access);
-    if (bytes == nullptr) throw illegal("is memory that this GPU has no access to");
+    if (bytes == nullptr) throw fault("is memory that this GPU has no access to");
     return bytes;
   }
 
   Context& context_;
+  const TaskPointer& task_;
 };
 
 }  // namespace
@@ -89,13 +87,13 @@ void Operand::for_each_run(const std::function<void(device::Address, uint64_t)>&
   }
 }
 
-void LibraryCall::run() const {
+void LibraryCall::run(const TaskPointer& task) const {
   if (context->has_failed()) return;
   const auto fail = [&](FaultKind kind, std::string_view why) {
     context->fail({kind, fmt::format("{} failed: {}", name, why)});
   };
   try {
-    ContextMemory memory(*context);
+    ContextMemory memory(*context, task);
     compute(memory);
   } catch (const device::Fault& fault) {
     fail(fault.kind(), fault.what());

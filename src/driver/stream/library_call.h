@@ -6,13 +6,17 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <memory>
+#include <string>
 #include <string_view>
 
-#include "device/geometry.h"
+#include "device/fault.h"
+#include "device/page_table.h"
 
 namespace heddle::driver {
 
 class Context;
+class Task;
 
 // The elements of a column-major matrix that a call touches. A strided vector is a matrix of one row.
 struct Operand {
@@ -20,7 +24,8 @@ struct Operand {
     Read,    // its values decide the result
     Write,   // all of it, whatever was there
     Update,  // both
-    Scratch  // it may be written, and holds nothing afterwards
+    Carry,   // it is read only to be copied
+    Scratch  // it may be written, with nothing that the program should use
   };
   static constexpr int64_t kAll = std::numeric_limits<int32_t>::max();
 
@@ -36,6 +41,20 @@ struct Operand {
 
   // Visits what is touched, as runs of bytes.
   void for_each_run(const std::function<void(device::Address, uint64_t size)>& visit) const;
+};
+
+inline device::Access access_for(Operand::Use use) {
+  return use == Operand::Use::Read || use == Operand::Use::Carry ? device::Access::Read
+                                                                 : device::Access::Write;
+}
+
+// An operand that the GPU cannot reach.
+struct BadOperand {
+  device::FaultKind kind;
+  std::string_view name;
+  device::Address address;
+  device::Access access;
+  std::string problem;  // follows its name in a sentence
 };
 
 // What a running call reaches memory through.
@@ -65,8 +84,8 @@ struct LibraryCall {
   std::function<void(LibraryMemory&)> compute;
   Context* context = nullptr;
 
-  // Computes it on this thread. A fault fails the context.
-  void run() const;
+  // Computes it on this thread. A fault fails the context. `task` is null unless the run is observed.
+  void run(const std::shared_ptr<Task>& task) const;
 };
 
 }  // namespace heddle::driver

@@ -72,7 +72,7 @@ struct Starter {
   bool operator()(const LibraryCall& work) const {
     if (context.has_failed()) return true;
     platform().scheduler->post([&work, &done = completion] {
-      work.run();
+      work.run(done.lineage().task);
       done.complete();
     });
     return false;

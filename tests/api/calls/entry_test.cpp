@@ -18,7 +18,7 @@ int call_with_zeros(void* function) {
 
 TEST(EntryPoints, AllLinkAndSurviveNullArguments) {
   const auto call_all = [] {
-    for (const auto& [library, name, implemented] : heddle::api::functions()) {
+    for (const auto& [library, name, implemented] : heddle::api::platform_functions()) {
       void* function = dlsym(RTLD_DEFAULT, std::string(name).c_str());
       ASSERT_NE(function, nullptr) << name;
       if (name.starts_with("__") || name == "cudaCreateChannelDesc") continue;
