@@ -6,6 +6,7 @@ launch    an empty launch on the same three
 start-up  whole runs of prebuilt programs, with the cache of compiled kernels cold and warm
 scaling   time and memory at 100,000 and 1,000,000 launches, allocations and graph nodes
 tensor    an f16 mma.sync matrix product, bit-exact and in host arithmetic, against OpenBLAS's sgemm
+cublas    cublasSgemm, against calling OpenBLAS directly
 """
 
 import argparse
@@ -72,8 +73,8 @@ def build(source: Path, kind: str, compiler: Command, *libraries: str) -> Path:
     return program
 
 
-def on_heddle(source: Path) -> Command:
-    return [HEDDLE, "run", build(source, "cuda", [HEDDLE, "run", "nvcc", "-arch=native"])]
+def on_heddle(source: Path, *libraries: str) -> Command:
+    return [HEDDLE, "run", build(source, "cuda", [HEDDLE, "run", "nvcc", "-arch=native"], *libraries)]
 
 
 def peer_environment(package: str, options: Options) -> dict[str, str]:
@@ -159,12 +160,29 @@ def scaling(options: Options) -> None:
         print_row(what, f"{short:.3f}", f"{long:.3f}", f"{long / short:.1f}x", *peaks)
 
 
+def openblas_sgemm(size: str) -> Command:
+    return [build(BENCH / "sgemm.cu", "host", ["g++", "-x", "c++"], "-lopenblas"), size]
+
+
+def cublas(options: Options) -> None:
+    size = "128" if options.smoke else "2048"
+    commands: list[Command] = [
+        openblas_sgemm(size),
+        [*on_heddle(BENCH / "cublas_sgemm.cu", "-lcublas"), size],
+    ]
+    rounds = [[run(command).printed for command in commands] for _ in range(options.rounds)]
+    if any(float(through["error"]) != 0 for _, through in rounds):
+        sys.exit("cublasSgemm's product is wrong")
+    direct, through = (min(float(each["seconds"]) for each in runs) for runs in zip(*rounds, strict=True))
+    print_heading("Product (ms)", "OpenBLAS sgemm", "cublasSgemm", "Times as long")
+    print_row(f"{size}-cubed", f"{direct * 1e3:.1f}", f"{through * 1e3:.1f}", f"{through / direct:.2f}")
+
+
 def tensor(options: Options) -> None:
     size = "128" if options.smoke else "1024"
-    sgemm: Command = [build(BENCH / "sgemm.cu", "host", ["g++", "-x", "c++"], "-lopenblas"), size]
     matmul: Command = [*on_heddle(BENCH / "tensor_matmul.cu"), size]
     contenders: dict[str, tuple[Command, dict[str, str]]] = {
-        "OpenBLAS sgemm": (sgemm, {}),
+        "OpenBLAS sgemm": (openblas_sgemm(size), {}),
         "Heddle, exact": (matmul, {"HEDDLE_TENSOR_MATH": "exact"}),
         "Heddle, host": (matmul, {"HEDDLE_TENSOR_MATH": "host"}),
     }
@@ -188,6 +206,7 @@ SUITES: dict[str, Callable[[Options], None]] = {
     "start-up": start_up,
     "scaling": scaling,
     "tensor": tensor,
+    "cublas": cublas,
 }
 
 

@@ -1,4 +1,4 @@
-// OpenBLAS's single-precision matrix product, as the yardstick for tensor_matmul.cu. Prints its best time.
+// OpenBLAS's single-precision matrix product, as the yardstick for the other products. Prints its best time.
 // Usage: sgemm SIZE
 #include <cblas.h>
 
