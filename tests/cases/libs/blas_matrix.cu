@@ -1,5 +1,7 @@
 // cuBLAS level 3 in single precision: gemm with every transpose and degenerate sizes, batches, GemmEx, and
-// symmetric and triangular products. nvcc: -arch=sm_90 -lcublas
+// symmetric and triangular products.
+//
+// nvcc: -arch=sm_90 -lcublas
 #include <cublas_v2.h>
 
 #include <cmath>

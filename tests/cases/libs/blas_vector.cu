@@ -1,5 +1,7 @@
 // cuBLAS levels 1 and 2 in single precision: increments, transposes, leading dimensions, pointer modes and
-// bad arguments. nvcc: -arch=sm_90 -lcublas
+// bad arguments.
+//
+// nvcc: -arch=sm_90 -lcublas
 #include <cublas_v2.h>
 
 #include <cmath>

@@ -1,5 +1,7 @@
 // cuSOLVER in double precision: Cholesky, LU and QR factorisations and solves, with the info codes of
-// singular and indefinite matrices. nvcc: -arch=sm_90 -lcusolver
+// singular and indefinite matrices.
+//
+// nvcc: -arch=sm_90 -lcusolver
 #include <cusolverDn.h>
 
 #include "../case.h"

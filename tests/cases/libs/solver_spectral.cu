@@ -1,5 +1,7 @@
 // cuSOLVER syevd and gesvd in double precision: values, vectors up to sign, residuals, rank deficiency and
-// bad arguments. nvcc: -arch=sm_90 -lcusolver
+// bad arguments.
+//
+// nvcc: -arch=sm_90 -lcusolver
 #include <cusolverDn.h>
 
 #include <cmath>
