@@ -115,6 +115,10 @@ class Checker final : public driver::Observer {
   void launching(const TaskPointer& task, const driver::KernelLaunch& /*work*/,
                  device::Launch& launch) override {
     launch.observer = kernels_.observe(launch, Task::of(task).activity);
+    launch.on_finish = [finish = std::move(launch.on_finish)](std::optional<device::Failure> failure) {
+      if (failure && Kernels::explains(failure->kind)) failure->message.clear();
+      finish(std::move(failure));
+    };
   }
 
   void reaching(const TaskPointer& task, const driver::Operand& operand, driver::Operand::Use use) override {

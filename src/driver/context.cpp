@@ -119,7 +119,7 @@ void Context::abandon() {
 void Context::fail(const device::Failure& failure) {
   if (failure.kind == device::FaultKind::Stopped) return;
   environment_->output.flush();
-  print_diagnostic(failure.message);
+  if (!failure.message.empty()) print_diagnostic(failure.message);
   if (observer != nullptr) observer->context_failed(*this, failure);
   fail(status_of(failure.kind));
 }

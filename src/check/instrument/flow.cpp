@@ -87,7 +87,7 @@ void Flow::follow_result(uint32_t instruction, Traits& traits) const {
           // Where it goes from a function's result, or from a block's own variable, cannot be followed.
           const bool is_returned = reader.space() == ptx::Space::Param && !function_.is_kernel;
           traits.steers |= is_returned || (reader.space() == ptx::Space::Shared && !is_shared);
-          traits.polls |= is_returned;
+          traits.polls |= is_returned && !traits.writes;
         } else if (reader.opcode != Opcode::Ld && reached.insert(index).second) {
           pending.push_back(index);
         }

@@ -75,6 +75,12 @@ class Pass {
       case Opcode::Shfl:
       case Opcode::Redux: return visit_with_taints(instruction, site);
       case Opcode::Fence: probe(Role::Fence, site, {}); return keep(instruction, site);
+      case Opcode::Bra:
+        if (last_barrier_ && instruction.values[0].index <= *last_barrier_) probe(Role::Turn, site, {});
+        return keep(instruction, site);
+      case Opcode::BarSync:
+        if (site.is_aligned && !instruction.has_operand(1)) last_barrier_ = index_;
+        return keep(instruction, site);
       case Opcode::ClusterWait: keep(instruction, site); return probe(Role::AfterClusterWait, site, {});
       default: taints_.propagate(instruction); return keep(instruction, site);
     }
@@ -227,6 +233,7 @@ class Pass {
   Propagation taints_;
   std::vector<Site> sites_;
   uint32_t index_ = 0;  // in the old body
+  std::optional<uint32_t> last_barrier_;
   size_t first_probe_ = 0;
   uint32_t last_kept_ = 0;
 };

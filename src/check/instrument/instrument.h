@@ -25,6 +25,7 @@ struct Site {
     Fence,
     Entry,
     AfterClusterWait,
+    Turn,  // of a loop with a __syncthreads() in it
   };
 
   Role role = Role::Operation;

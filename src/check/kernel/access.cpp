@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "check/shadow/matches.h"
+
 namespace heddle::check {
 
 using device::Space;
@@ -38,18 +40,25 @@ Runs::Runs(const WarpAccess& access) {
   const uint64_t size = access.size;
   // An atomic whose result is read is seen by the next lane's.
   const bool may_share = !access.traits.writes || (access.store == nullptr && !access.traits.observes);
+  // Which lanes go on from the lane before, and which repeat it.
+  std::array<Address, device::kWarpSize> steps;
+  steps[0] = ~Address{0};
+  for (unsigned lane = 1; lane < device::kWarpSize; ++lane)
+    steps[lane] = addresses[lane] - addresses[lane - 1];
+  const uint64_t following = matches(steps, size) & access.lanes;
+  const uint64_t repeating =
+      following + 2 == uint64_t{1} << device::kWarpSize ? 0 : matches(steps, Address{0}) & access.lanes;
   for (LaneMask left = access.lanes; left != 0;) {
     const unsigned first = device::first_lane(left);
-    const unsigned limit = first + std::countr_one(left >> first);
     Run run = run_of_lane(access, first);
-    unsigned end = first + 1;
-    for (Address next = addresses[first] + size; end < limit && addresses[end] == next; next += size) ++end;
+    unsigned end = first + 1 + std::countr_one(following >> (first + 1));
     run.is_ramp = end > first + 1;
     run.bytes = size * (end - first);
-    while (!run.is_ramp && end < limit && addresses[end] == addresses[first] &&
-           (may_share || access.stores_alike(first, end))) {
-      run.has_company = true;
-      ++end;
+    if (!run.is_ramp) {
+      const unsigned limit = end + std::countr_one(repeating >> end);
+      if (may_share) end = limit;
+      while (end < limit && access.stores_alike(first, end)) ++end;
+      run.has_company = end > first + 1;
     }
     run.lanes = static_cast<LaneMask>((uint64_t{1} << end) - (uint64_t{1} << first));
     left &= ~run.lanes;
@@ -58,7 +67,7 @@ Runs::Runs(const WarpAccess& access) {
 }
 
 // The rows of a block often read the same run.
-void Runs::add(const WarpAccess& access, const Run& run) {
+inline void Runs::add(const WarpAccess& access, const Run& run) {
   Run& last = runs_[count_ > 0 ? count_ - 1 : 0];
   if (count_ > 0 && !access.traits.writes && last.address == run.address && last.bytes == run.bytes &&
       last.space == run.space) {

@@ -59,7 +59,7 @@ class Runs {
   [[nodiscard]] const Run* end() const { return runs_.data() + count_; }
 
  private:
-  void add(const WarpAccess& access, const Run& run);
+  inline void add(const WarpAccess& access, const Run& run);
 
   std::array<Run, device::kWarpSize> runs_;
   unsigned count_ = 0;

@@ -34,6 +34,7 @@ void Barriers::start() {
   if (std::exchange(has_open_rounds_, false)) rounds_.clear();
   rounds_.resize(blocks.size());
   latest_.assign(blocks.size() * blocks[0]->warps().size(), {});
+  turns_ = latest_;
   comes_after_.clear();
   gathering_in_cluster_ = completed_in_cluster_ = {};
   remote_.clear();
@@ -96,19 +97,32 @@ void Barriers::complete(const device::Block& block, unsigned id, const device::B
   round = {};
 }
 
+// Between two turns of a loop, a thread has been through its whole body.
+void Barriers::note_turn(const Site& site, const jit::Call& call) {
+  const size_t warp = device::index_in_cluster(call.warp);
+  const Position last =
+      std::exchange(turns_[warp], {call.split.top().routine, call.split.instruction, call.lanes});
+  if (last.routine == turns_[warp].routine && last.instruction == call.split.instruction &&
+      (last.lanes & call.lanes) != 0)
+    latest_[warp] = {last.routine, last.instruction, last.lanes & call.lanes,
+                     watch_.place_of(call.split, site, {}), true};
+}
+
 // A thread that returns early counts as having arrived, and the compiler may merge its last store with the
-// kernel's. So a thread has jumped over a barrier only if it goes on to use shared memory.
+// kernel's. So a thread has jumped over a barrier only if it goes on to use shared memory, or to turn a loop
+// that the barrier is in.
 void Barriers::check_skipping(const device::Block& block, const Arrival& arrival) {
   const Position& barrier = arrival.position;
   for (const auto& warp : block.warps()) {
     const Position latest = std::exchange(latest_[device::index_in_cluster(*warp)], {});
+    turns_[device::index_in_cluster(*warp)] = {};
     if (latest.routine != barrier.routine || (latest.lanes & warp->live()) != 0) continue;
     const auto [known, is_new] =
         comes_after_.try_emplace({barrier.routine, barrier.instruction, latest.instruction});
     if (is_new) {
       const ptx::Function& function = static_cast<const jit::CompiledRoutine*>(barrier.routine)->function;
       known->second = can_reach(function, barrier.instruction, latest.instruction) &&
-                      !can_reach(function, latest.instruction, barrier.instruction);
+                      can_reach(function, latest.instruction, barrier.instruction) == latest.is_turn;
     }
     if (!known->second) continue;
     watch_.report({FindingKind::Barrier, barrier.place}, 0, [&] {

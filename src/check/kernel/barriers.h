@@ -25,6 +25,8 @@ class Barriers {
                                                         access.lanes, access.place};
   }
 
+  void note_turn(const Site& site, const jit::Call& call);
+
   void arrive_in_cluster(const jit::Call& call) {
     gathering_in_cluster_.add(order_.contribution(call.warp, call.lanes));
   }
@@ -42,6 +44,7 @@ class Barriers {
     uint32_t instruction = 0;
     LaneMask lanes = 0;
     PlaceId place = 0;
+    bool is_turn = false;
   };
   struct Arrival {
     Position position;
@@ -70,6 +73,7 @@ class Barriers {
   std::vector<std::array<Round, device::kBarriers + device::kWarpgroupBarriers>> rounds_;  // by rank
   bool has_open_rounds_ = false;
   std::vector<Position> latest_;  // by warp of the cluster
+  std::vector<Position> turns_;   // the latest of each warp, since the last barrier
   std::map<std::tuple<const device::Routine*, uint32_t, uint32_t>, bool> comes_after_;
   View gathering_in_cluster_;
   View completed_in_cluster_;

@@ -27,7 +27,8 @@ std::optional<Target> Bounds::open(const WarpAccess& access, const Run& run) {
   std::shared_ptr<Shadow> shadow = region->open(visit);
   if (shadow == nullptr) return std::nullopt;
   watch_.memory.check_birth(*region, visit);
-  const Opened& opened = recent_[access.place % recent_.size()] = {std::move(region), std::move(shadow)};
+  const Opened& opened = recent_[opened_++ % recent_.size()] = {
+      {region->address, region->size}, std::move(region), std::move(shadow)};
   return Target{opened.region.get(), opened.shadow.get()};
 }
 
@@ -56,15 +57,18 @@ Bounds::Extent Bounds::local_extent(const WarpAccess& access, unsigned lane) con
           std::max(base + call.routine->local_bytes, access.warp().dynamic_stack_tops()[lane]) - start};
 }
 
-bool Bounds::is_inside(const WarpAccess& access, const Run& run) const {
+bool Bounds::is_inside(const WarpAccess& access, const Run& run) {
   if (run.space == Space::Local)
     return local_extent(access, device::first_lane(run.lanes)).contains(run.address, run.bytes);
   if (run.space != Space::Shared) return true;
   if (device::rank_of(run.address) >= watch_.cluster->blocks().size()) return false;
   const Address offset = offset_in_block(run.address);
   for (const SharedVariable& variable : watch_.kernel().shared) {
-    if (extent_of(variable).contains(offset, run.bytes) && may_be_from(access.sources, variable.variable))
-      return true;
+    const Extent extent = extent_of(variable);
+    if (!extent.contains(offset, run.bytes) || !may_be_from(access.sources, variable.variable)) continue;
+    inside_[access.split.instruction % inside_.size()] = {&access.sources,
+                                                          {run.address - offset + extent.start, extent.size}};
+    return true;
   }
   if (!access.sources.empty()) return false;
   // Dynamic shared memory can be reached without naming it, as through a matrix descriptor.

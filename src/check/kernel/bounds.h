@@ -30,7 +30,11 @@ class Bounds {
   explicit Bounds(Watch& watch) : watch_(watch) {}
 
   // Lets go of the allocations that it has been using.
-  void forget() { recent_ = {}; }
+  void forget() {
+    recent_ = {};
+    inside_ = {};
+    opened_ = 0;
+  }
 
   // Calls visit(run, target) for those that are in bounds.
   template <class Runs, class Visit>
@@ -58,10 +62,6 @@ class Bounds {
   bool has_refused = false;  // some of the latest access
 
  private:
-  struct Opened {
-    std::shared_ptr<Region> region;
-    std::shared_ptr<Shadow> shadow;
-  };
   struct Extent {
     Address start;
     uint64_t size;
@@ -71,16 +71,27 @@ class Bounds {
     }
   };
 
+  struct Opened {
+    Extent extent;
+    std::shared_ptr<Region> region;
+    std::shared_ptr<Shadow> shadow;
+  };
+
   std::optional<Target> find(const WarpAccess& access, const Run& run) {
-    if (run.space != device::Space::Global)
-      return is_inside(access, run) ? std::optional(Target{}) : std::nullopt;
-    const Opened& last = recent_[access.place % recent_.size()];
-    if (last.region == nullptr || !last.region->contains(run.address, run.bytes) || last.region->is_freed())
+    if (run.space == device::Space::Global) {
+      for (const Opened& each : recent_) {
+        if (each.extent.contains(run.address, run.bytes) && !each.region->is_freed())
+          return Target{each.region.get(), each.shadow.get()};
+      }
       return open(access, run);
-    return Target{last.region.get(), last.shadow.get()};
+    }
+    const auto& [sources, extent] = inside_[access.split.instruction % inside_.size()];
+    const bool is_known = run.space == device::Space::Shared && sources == &access.sources &&
+                          extent.contains(run.address, run.bytes);
+    return is_known || is_inside(access, run) ? std::optional(Target{}) : std::nullopt;
   }
   std::optional<Target> open(const WarpAccess& access, const Run& run);
-  [[nodiscard]] bool is_inside(const WarpAccess& access, const Run& run) const;
+  bool is_inside(const WarpAccess& access, const Run& run);
   [[nodiscard]] Extent extent_of(const SharedVariable& variable) const;
   [[nodiscard]] const SharedVariable* nearest_shared(Address address, const Sources& sources) const;
   [[nodiscard]] Extent local_extent(const WarpAccess& access, unsigned lane) const;
@@ -93,7 +104,10 @@ class Bounds {
                                          const std::string& where) const;
 
   Watch& watch_;
-  std::array<Opened, 32> recent_;
+  std::array<Opened, 12> recent_{};
+  size_t opened_ = 0;
+  std::array<std::pair<const Sources*, Extent>, 127>
+      inside_{};  // the shared variable that an instruction was last in
 };
 
 // The cell of a run, with no stamp yet.

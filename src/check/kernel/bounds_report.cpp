@@ -32,8 +32,11 @@ int64_t offset_from(const Run& run, Address start, uint64_t size) {
 
 report::Finding Bounds::describe(const WarpAccess& access, const Run& run, const std::string& where) const {
   const std::string role = describe_role(access.traits);
-  return {.summary = fmt::format("{} of {} byte{} {}", role, run.bytes, run.bytes == 1 ? "" : "s", where),
-          .places = {watch_.place(role, access.warp(), device::first_lane(run.lanes), access.place)}};
+  report::Place launch = watch_.activity().place("launched");
+  launch.is_at_fault = false;
+  return {.summary = fmt::format("the {}-byte {} is {}", run.bytes, role, where),
+          .places = {watch_.place(role, access.warp(), device::first_lane(run.lanes), access.place),
+                     std::move(launch)}};
 }
 
 void Bounds::refuse(const WarpAccess& access, const Run& run) {
@@ -88,8 +91,6 @@ void Bounds::refuse_global(const WarpAccess& access, const Run& run) {
     return watch_.report(as_host_pointer, 0, [&] {
       report::Finding finding =
           describe(access, run, fmt::format("at {:#x}, which is the host's own memory", run.address));
-      finding.places.push_back(watch_.activity().place("launched"));
-      finding.places.back().is_at_fault = false;
       finding.advice =
           "A kernel cannot reach it. Copy the data to memory from cudaMalloc, or allocate it with "
           "cudaMallocManaged. A pointer inside a copied struct still points to the host.";

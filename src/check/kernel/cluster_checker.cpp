@@ -66,6 +66,7 @@ void ClusterChecker::run(const Site& site, const jit::Call& call, const jit::Ope
                                call.values[0].get<Taint>(lane), site.use);
     }
     case Site::Role::Fence: return fence(site, call);
+    case Site::Role::Turn: return barriers_.note_turn(site, call);
     case Site::Role::Entry: return undefined_.enter(call);
     case Site::Role::AfterClusterWait: return barriers_.leave_in_cluster(call);
   }
@@ -87,11 +88,13 @@ void ClusterChecker::faulted(const device::Warp& warp, const device::Fault& faul
     return;
   const PlaceId place = watch_.kernel().places.intern(split, split.instruction, {});
   watch_.report({*kind, place}, 0, [&] {
-    return report::Finding{.summary = fault.what(),
-                           .places = {watch_.place("fault", warp, fault.lane(), place)},
-                           .advice = kind == FindingKind::Misaligned
-                                         ? "A pointer cast to a wider type needs that type's alignment."
-                                         : ""};
+    return report::Finding{
+        .summary = fault.what(),
+        .places = {watch_.place(opcode == Opcode::Ld ? "read" : (opcode == Opcode::St ? "write" : "at"), warp,
+                                fault.lane(), place)},
+        .advice = kind == FindingKind::Misaligned
+                      ? "A pointer cast to a wider type needs that type's alignment."
+                      : ""};
   });
 }
 

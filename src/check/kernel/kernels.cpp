@@ -72,6 +72,11 @@ std::shared_ptr<device::LaunchObserver> Kernels::observe(const device::Launch& l
                            {.count = std::min(launch.grid.volume(), most), .actor = std::move(actor)}));
 }
 
+bool Kernels::explains(device::FaultKind fault) {
+  using enum device::FaultKind;
+  return fault == IllegalAddress || fault == MisalignedAddress || fault == Deadlock;
+}
+
 void Kernels::report_leaks() { KernelHeap::report_leaks(state_->commons.memory, state_->commons.findings); }
 
 const Site& site_at(const device::Split& split, uint32_t instruction) {

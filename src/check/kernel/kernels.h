@@ -21,6 +21,9 @@ class Kernels {
   // For a launch of a kernel that was compiled with that.
   std::shared_ptr<device::LaunchObserver> observe(const device::Launch& launch, ActivityPointer activity);
 
+  // Whether such a fault always comes with a finding, which says more than the engine can.
+  static bool explains(device::FaultKind fault);
+
   // Of what kernels took with malloc.
   void report_leaks();
 

@@ -39,17 +39,18 @@ std::string Races::advise(const Present& now, unsigned lane, const Past& past, A
         "flag with acquire order.",
         name_of(between));
   }
-  if (between == Scope::Block && past.cell.warp == now.cell.warp) {
-    return traits.strength == Strength::Volatile
-               ? "Since Volta a warp's lanes need not run in step, and volatile does not make them. Put "
-                 "__syncwarp() between them."
-               : "Put __syncwarp() between them, or use an atomic if both update it.";
+  const bool is_one_warp = between == Scope::Block && past.cell.warp == now.cell.warp;
+  if (is_one_warp && traits.strength == Strength::Volatile)
+    return "Since Volta a warp's lanes need not run in step, and volatile does not make them. Put "
+           "__syncwarp() between them.";
+  if (between == Scope::Block) {
+    return fmt::format("Put __syncthreads() between them{}, or use an atomic if both update it.",
+                       is_one_warp ? " (__syncwarp() if only one warp takes part)" : "");
   }
-  if (between == Scope::Block) return "Put __syncthreads() between them, or use an atomic if both update it.";
   if (now.run.space == device::Space::Shared) return "Put cluster.sync() between them.";
   return "Blocks run in no order. Use atomics for both, or two kernels; or pass a flag, with __threadfence() "
          "before it is "
-         "set and after it is seen.";
+         "set and after it is seen. Relaxed atomics and fences of block scope do not order blocks.";
 }
 
 void Races::report(const Present& now, unsigned lane, const Past& past, Address address) {

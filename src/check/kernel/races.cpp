@@ -47,10 +47,20 @@ bool Races::add(const WarpAccess& access, const Run& run, const Target& target) 
   Present now{access, run, target, order_.of(warp.block()), order_.of(warp), cell_of(access, run)};
   if (run.space == Space::Global) {
     if (target.region->is_internal) return true;
-    now.cell.stamp = global_stamp(now, rank);
-    return target.shadow->access(
-        run.address, run.bytes, now.cell,
-        [&](Cell old, Address line, WordMask words) { return judge_global(now, old, line, words); });
+    now.cell.stamp =
+        now.warp.now >> kTimeBits == 0 ? make_stamp(now.block.name, now.warp.now) : late_stamp(now, rank);
+    const Serials& launch = watch_.serials;
+    const bool only_reads = now.cell.writes == 0 && now.warp.groups.empty();
+    // Most cells are of earlier launches, or are other blocks' reads.
+    const auto judge_quickly = [&](Cell old, Address line, WordMask words) __attribute__((always_inline)) {
+      const uint64_t index = ((old.stamp >> kTimeBits) - launch.first) % kSerials;
+      if (index >= kSerials / 2 && launch.follows_all) return after(now.cell, old);
+      if (only_reads && index < launch.count && launch.first + index != now.block.name &&
+          old.is_like(now.cell))
+        return Fate::PeerInLaunch;
+      return judge_global(now, old, line, words);
+    };
+    return target.shadow->access(run.address, run.bytes, now.cell, judge_quickly);
   }
   if (run.space != Space::Shared || bounds_.is_reserved(run.address)) return true;
 
@@ -58,7 +68,10 @@ bool Races::add(const WarpAccess& access, const Run& run, const Target& target) 
   SharedShadow& shadow = shared_[device::rank_of(run.address)];
   for_each_line(run.address, run.bytes, [&](Address line, uint32_t offset, uint32_t size) {
     const size_t index = device::in_block(line, 0) / kLineBytes;
-    const auto judge_shared = [&](Cell old, WordMask words) {
+    const auto judge_shared = [&](Cell old, WordMask words) __attribute__((always_inline)) {
+      // Most cells are from before the latest barrier.
+      if (old.stamp - shared_stamp(rank, 0) < now.block.synced && !access.traits.is_async_proxy)
+        return after(now.cell, old);
       const Past past = past_in_shared(old);
       if (access.traits.is_async_proxy) [[unlikely]]
         check_proxy(now, past, line + uint64_t{4} * std::countr_zero(words));
@@ -107,7 +120,7 @@ void Races::complete(Address address, uint32_t bytes, Cell pending, const device
   });
 }
 
-uint64_t Races::global_stamp(const Present& now, unsigned rank) {
+uint64_t Races::late_stamp(const Present& now, unsigned rank) {
   const Time time = now.warp.now;
   const size_t span = time >> kTimeBits;
   std::vector<uint64_t>& serials = serials_[rank];
@@ -124,16 +137,15 @@ uint64_t Races::global_stamp(const Present& now, unsigned rank) {
   return make_stamp(serials[span], time);
 }
 
-[[gnu::always_inline]] inline Fate Races::judge_global(const Present& now, Cell old, Address line,
-                                                       WordMask words) {
-  const uint64_t serial = watch_.memory.actors().serial_of(old);
+Fate Races::judge_global(const Present& now, Cell old, Address line, WordMask words) {
+  const uint64_t serial = actors_.serial_of(old);
   const Serials* serials = &watch_.serials;
   if (!serials->contains(serial)) {
     auto* known =
         std::ranges::find_if(known_, [&](const Known& each) { return each.serials.contains(serial); });
     if (known == known_.end()) {
       known = &known_[next_known_++ % known_.size()];
-      known->serials = watch_.memory.actors().find(serial);
+      known->serials = actors_.find(serial);
       const Actor* actor = known->serials.actor.get();
       known->is_ordered =
           actor == nullptr || (actor != watch_.launch && watch_.activity().follows(*actor->activity));
@@ -200,9 +212,10 @@ Fate Races::judge_conflict(const Present& now, const Past& past, Address line, W
                      scope_between(now, past) <= std::min(old.scope, traits.scope) &&
                      may_meet(old, traits, is_own_warp && now.run.space == Space::Shared);
   if (meets || (!actor.is_kernel() && traits.polls)) {
-    if (!traits.observes || !old.writes) return as_peer(now, past);
+    if (!traits.observes || !old.writes || (traits.strength == Strength::Volatile && !traits.polls))
+      return as_peer(now, past);
     // A write that has been seen comes before all that its reader does next.
-    if (&actor != watch_.launch) watch_.memory.actors().note_signal(actor.activity, watch_.launch->activity);
+    if (&actor != watch_.launch) actors_.note_signal(actor.activity, watch_.launch->activity);
     return Fate::Dropped;
   }
 

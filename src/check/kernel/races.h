@@ -13,7 +13,8 @@ namespace heddle::check {
 
 class Races {
  public:
-  Races(Watch& watch, Order& order, const Bounds& bounds) : watch_(watch), order_(order), bounds_(bounds) {}
+  Races(Watch& watch, Order& order, const Bounds& bounds)
+      : watch_(watch), order_(order), bounds_(bounds), actors_(watch.memory.actors()) {}
 
   void start();
 
@@ -44,7 +45,7 @@ class Races {
     Cell cell;
   };
   struct SharedShadow {
-    std::vector<History<7>> lines;
+    std::vector<History> lines;
     std::vector<Spill> spills;
 
     Spill& spill_at(size_t line) {
@@ -59,7 +60,7 @@ class Races {
 
   [[nodiscard]] Past past_in_shared(Cell cell) const;
   void for_each_shared_cell(Address address, uint32_t bytes, auto visit);
-  uint64_t global_stamp(const Present& now, unsigned rank);
+  uint64_t late_stamp(const Present& now, unsigned rank);
   Fate judge_global(const Present& now, Cell old, Address line, WordMask words);
   Fate judge(const Present& now, const Past& past, Address line, WordMask words);
   [[nodiscard]] bool is_plainly_ordered(const Present& now, const Past& past) const;
@@ -79,6 +80,7 @@ class Races {
   Watch& watch_;
   Order& order_;
   const Bounds& bounds_;
+  Actors& actors_;
   std::vector<SharedShadow> shared_;            // by rank
   std::vector<std::vector<uint64_t>> serials_;  // by rank and by the time's high bits; 0 if there is none yet
   std::array<Known, 8> known_{};

@@ -90,7 +90,9 @@ Taint Undefined::read(const WarpAccess& access, const Run& run, const Target& ta
                           : words(access.warp(), pointer, lane).get(within_block(pointer.address), size);
   if (!is_undefined(taint)) return 0;
   if ((taint & kOrigin) != 0) return taint;
-  origins_[access.place] = {pointer, &access.warp(), lane};
+  // Uses name their first lane, so this does too.
+  Origin& origin = origins_[access.place];
+  if (origin.warp != &access.warp() || lane <= origin.lane) origin = {pointer, &access.warp(), lane};
   return taint | access.place;
 }
 

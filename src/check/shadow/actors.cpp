@@ -16,6 +16,12 @@ Serials Actors::add(Serials serials) {
   const std::unique_lock lock(mutex_);
   serials.first = next_.fetch_add(serials.count);
   if (serials.name == 0) serials.name = serials.first;
+  const ActivityPointer& activity = serials.actor->activity;
+  serials.follows_all = std::ranges::all_of(
+      latest_, [&](const ActivityPointer& each) { return each == nullptr || activity->follows(*each); });
+  latest_.resize(std::max<size_t>(latest_.size(), activity->chain + 1));
+  ActivityPointer& latest = latest_[activity->chain];
+  if (latest == nullptr || latest->number < activity->number) latest = activity;
   if (serials_.size() == kRemembered) serials_.pop_front();
   return serials_.emplace_back(std::move(serials));
 }

@@ -51,6 +51,7 @@ struct Serials {
   uint64_t block = 0;                  // the first one's index in its launch
   uint64_t name = 0;                   // and its first serial ever, which names it in a Moment
   Time time = 0;                       // what the times in their stamps count from
+  bool follows_all = false;            // that have lower serials
 
   [[nodiscard]] bool contains(uint64_t serial) const { return serial - first < count; }
 };
@@ -58,7 +59,7 @@ struct Serials {
 // It is thread-safe.
 class Actors {
  public:
-  // Fills in `first`, and `name` unless it is set.
+  // Fills in `first` and `follows_all`, and `name` unless it is set.
   Serials add(Serials serials);
   [[nodiscard]] Serials find(uint64_t serial) const;
 
@@ -76,6 +77,7 @@ class Actors {
  private:
   mutable std::shared_mutex mutex_;
   std::deque<Serials> serials_;
+  std::vector<ActivityPointer> latest_;  // by chain
   std::atomic<uint64_t> next_ = 1;
   std::deque<std::pair<ActivityPointer, ActivityPointer>> signals_;
 };

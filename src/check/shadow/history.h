@@ -1,4 +1,4 @@
-// The accesses to one line of memory that a later access could still race with. A few cells cover any set
+// The accesses to one line of memory that a later access could still race with. Eight cells cover any set
 // of the line's words each. When those run out, cells spill to a table with two for every word.
 #pragma once
 
@@ -6,8 +6,10 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "check/shadow/cell.h"
+#include "check/shadow/matches.h"
 
 namespace heddle::check {
 
@@ -27,7 +29,6 @@ struct Spill {
 enum class Fate : uint8_t { Kept, Dropped, PeerInWarp, PeerInBlock, PeerInLaunch, PeerElsewhere };
 
 // All zeros is an empty one.
-template <unsigned kCells>
 class History {
  public:
   // Calls judge(old cell, the words in common) for each that overlaps, and then adds the new one. spill()
@@ -42,9 +43,9 @@ class History {
   // Calls change(cell&) for every cell. It may empty it.
   template <class Change, class FindSpill>
   void for_each(WordMask words, Change&& change, FindSpill&& spill) {
-    for (unsigned i = 0; i < kCells; ++i) {
+    for (const unsigned i : EachWord(overlapping(words))) {
       if ((words_[i] & words) == 0) continue;
-      const Cell before = cells_[i];
+      const auto before = std::bit_cast<Cell>(cells_[i]);
       Cell after = before;
       change(after);
       if (after == before) continue;
@@ -59,12 +60,16 @@ class History {
     }
   }
 
-  [[nodiscard]] bool empty() const {
-    return spilled_ == 0 && std::ranges::all_of(words_, [](WordMask words) { return words == 0; });
-  }
+  [[nodiscard]] bool empty() const { return spilled_ == 0 && overlapping(~WordMask{0}) == 0; }
 
  private:
-  static Fate fate_of(Cell old, Cell cell, WordMask words, auto& judge) {
+  static constexpr unsigned kCells = 8;
+
+  [[nodiscard]] uint32_t overlapping(WordMask words) const {
+    return matches(words_, 0U, words) ^ ((1U << kCells) - 1);
+  }
+
+  [[gnu::always_inline]] static Fate fate_of(Cell old, Cell cell, WordMask words, auto& judge) {
     if ((old.bytes & cell.bytes) == 0) return Fate::Kept;
     const Fate fate = judge(old, words);
     return (old.bytes & ~cell.bytes) == 0 ? fate : Fate::Kept;
@@ -73,9 +78,8 @@ class History {
   void judge_own(Cell cell, WordMask words, auto& judge) {
     unsigned farthest = kCells;
     Fate distance = Fate::Dropped;
-    for (unsigned i = 0; i < kCells; ++i) {
-      if ((words_[i] & words) == 0) continue;
-      const Fate fate = fate_of(cells_[i], cell, words_[i] & words, judge);
+    for (const unsigned i : EachWord(overlapping(words))) {
+      const Fate fate = fate_of(std::bit_cast<Cell>(cells_[i]), cell, words_[i] & words, judge);
       if (fate == Fate::Dropped) words_[i] &= ~words;
       if (fate <= Fate::Dropped) continue;
       if (fate <= distance) {
@@ -88,38 +92,39 @@ class History {
     }
   }
 
-  void judge_spilled(Cell cell, WordMask words, auto& judge, Spill& spill) {
-    for (const unsigned word : EachWord(spilled_ & words)) {
-      auto& [first, second] = spill.cells[word];
-      const Fate of_first = fate_of(first, cell, 1U << word, judge);
-      const Fate of_second = fate_of(second, cell, 1U << word, judge);
-      if (of_first == Fate::Dropped || (of_first > Fate::Dropped && of_second > of_first)) first = {};
-      if (of_second == Fate::Dropped || (of_second > Fate::Dropped && of_first >= of_second)) second = {};
-      if (first.bytes == 0 && second.bytes == 0) spilled_ &= ~(1U << word);
+  // Words that have the same two cells are judged together.
+  [[gnu::noinline]] void judge_spilled(Cell cell, WordMask words, auto& judge, Spill& spill) {
+    for (WordMask left = spilled_ & words; left != 0;) {
+      std::array<Cell, 2> pair = spill.cells[std::countr_zero(left)];
+      WordMask alike = 0;
+      for (; left != 0 && spill.cells[std::countr_zero(left)] == pair; left &= left - 1)
+        alike |= left & -left;
+      std::array<Fate, 2> fates;
+      std::ranges::transform(pair, fates.begin(), [&](Cell old) { return fate_of(old, cell, alike, judge); });
+      const std::array<Cell, 2> before = pair;
+      if (fates[0] == Fate::Dropped || (fates[0] > Fate::Dropped && fates[1] > fates[0])) pair[0] = {};
+      if (fates[1] == Fate::Dropped || (fates[1] > Fate::Dropped && fates[0] >= fates[1])) pair[1] = {};
+      if (pair[0].bytes == 0 && pair[1].bytes == 0) spilled_ &= ~alike;
+      for (const unsigned word : EachWord(pair != before ? alike & spilled_ : 0)) spill.cells[word] = pair;
     }
   }
 
-  void insert(Cell cell, WordMask words, auto& spill) {
-    unsigned vacant = kCells;
-    for (unsigned i = 0; i < kCells; ++i) {
-      if (words_[i] == 0) {
-        vacant = i;
-      } else if (cells_[i] == cell) {
-        words_[i] |= words;
-        return;
-      }
-    }
-    if (vacant != kCells) {
-      cells_[vacant] = cell;
-      words_[vacant] = words;
-      return;
-    }
+  [[gnu::always_inline]] void insert(Cell cell, WordMask words, auto& spill) {
+    // A vacant cell has no words, whatever it holds.
+    const uint32_t same = matches(cells_, std::bit_cast<uint64_t>(cell));
+    const uint32_t places = same != 0 ? same : matches(words_, 0U);
+    if (places == 0) return overflow(cell, words, spill());
+    cells_[std::countr_zero(places)] = std::bit_cast<uint64_t>(cell);
+    words_[std::countr_zero(places)] |= words;
+  }
+
+  // Spills the new cell, or an old one with fewer words.
+  [[gnu::noinline]] void overflow(Cell cell, WordMask words, Spill& table) {
     for (unsigned i = 0; i < kCells && !std::has_single_bit(words); ++i) {
       if (std::popcount(words_[i]) >= std::popcount(words)) continue;
-      std::swap(cells_[i], cell);
+      cell = std::bit_cast<Cell>(std::exchange(cells_[i], std::bit_cast<uint64_t>(cell)));
       std::swap(words_[i], words);
     }
-    Spill& table = spill();
     for (const unsigned word : EachWord(words)) {
       if (!device::has_lane(spilled_, word)) table.cells[word] = {};
       insert_spilled(table.cells[word], cell);
@@ -138,25 +143,26 @@ class History {
     victim = worth(victim) == 0 ? cell.with_bytes(cell.bytes | victim.bytes) : cell;
   }
 
-  std::array<Cell, kCells> cells_;
+  std::array<uint64_t, kCells> cells_;
   std::array<WordMask, kCells> words_;
   WordMask spilled_;
 };
 
 // Calls visit(words, bytes of each) for the whole words in a part of a line, and for those at its ends.
 template <class Visit>
-void for_each_word_mask(uint32_t offset, uint32_t size, Visit&& visit) {
-  const uint32_t end = offset + size;
-  const uint32_t first = (offset + 3) / 4;
-  const uint32_t last = end / 4;
-  if (offset % 4 != 0) visit(1U << offset / 4, ((1U << std::min(size, 4U)) - 1) << offset % 4 & 0xf);
-  if (first < last) visit(static_cast<WordMask>((uint64_t{1} << last) - (uint64_t{1} << first)), 0xf);
-  if (end % 4 != 0 && last >= first) visit(1U << last, (1U << end % 4) - 1);
+[[gnu::always_inline]] inline void for_each_word_mask(uint32_t offset, uint32_t size, Visit&& visit) {
+  for (const uint32_t end = offset + size; offset < end;) {
+    const uint32_t whole = offset % 4 == 0 ? (end - offset) / 4 : 0;
+    const uint32_t bytes = std::min(4 - offset % 4, end - offset);
+    visit(~WordMask{0} >> (kLineWords - std::max(whole, 1U)) << offset / 4, ((1U << bytes) - 1)
+                                                                                << offset % 4);
+    offset += whole != 0 ? 4 * whole : bytes;
+  }
 }
 
 // Calls visit(the line's address, offset, size) for each line's part of a range.
 template <class Visit>
-void for_each_line(device::Address address, uint64_t size, Visit&& visit) {
+[[gnu::always_inline]] inline void for_each_line(device::Address address, uint64_t size, Visit&& visit) {
   for (const device::Address end = address + size; address < end;) {
     const uint32_t offset = address % kLineBytes;
     const uint32_t part = std::min<uint64_t>(kLineBytes - offset, end - address);

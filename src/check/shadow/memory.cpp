@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <deque>
 #include <map>
 #include <set>
@@ -16,6 +17,7 @@ namespace {
 
 using device::Address;
 
+constexpr uint64_t kLargestExactCount = uint64_t{1} << 30;
 constexpr size_t kRememberedFrees = 65536;
 // An index that overflows 32 bits goes this far astray.
 constexpr uint64_t kFarthest = uint64_t{64} << 30;
@@ -267,9 +269,13 @@ Serials Memory::enlist(Serials serials) {
 }
 
 std::string describe_offset(int64_t offset, uint64_t size, const std::string& object) {
-  const auto bytes = [](uint64_t count) { return fmt::format("{} byte{}", count, count == 1 ? "" : "s"); };
+  const auto bytes = [](uint64_t count) {
+    return count >= kLargestExactCount ? fmt::format("{:.1f} GiB", std::ldexp(count, -30))
+                                       : fmt::format("{} byte{}", count, count == 1 ? "" : "s");
+  };
   if (offset < 0)
     return fmt::format("{} before the start of {}", bytes(-static_cast<uint64_t>(offset)), object);
+  if (offset == 0) return "at the start of " + object;
   if (std::cmp_less(offset, size)) return fmt::format("{} into {}", bytes(offset), object);
   if (std::cmp_equal(offset, size)) return "just past the end of " + object;
   return fmt::format("{} past the end of {}", bytes(offset - size), object);

@@ -1,4 +1,4 @@
-// The shadow of one allocation: half a byte for each byte that is touched, and four more where threads
+// The shadow of one allocation: a byte for each byte that is touched, and four more where threads
 // touch it in a scattered way. It is thread-safe.
 #pragma once
 
@@ -75,7 +75,7 @@ class Shadow {
  private:
   struct alignas(64) Line {
     ByteMask defined;
-    History<3> history;
+    History history;
     SpinLock lock;
   };
   struct Publication {

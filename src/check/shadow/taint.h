@@ -46,10 +46,10 @@ class TaintedWords {
     whole = ((bytes != 0 ? taint : whole) & ~kUndefinedBytes) | others | bytes << address % 4;
   }
 
-  // These two take any range.
+  // These two take any range. The first is only for a stride of 1.
   [[nodiscard]] bool may_be_undefined(uint32_t address, uint32_t size) const {
     Taint all = 0;
-    for (uint32_t at = address / 4; at < (address + size + 3) / 4; ++at) all |= first_[at * stride_];
+    for (size_t at = address / 4; at < (address + size + 3) / 4; ++at) all |= first_[at];
     return is_undefined(all);
   }
   void fill(uint32_t address, uint32_t size, Taint taint) const {

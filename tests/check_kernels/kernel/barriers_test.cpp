@@ -27,6 +27,16 @@ TEST(Barriers, MayBeLeftByReturningButNotJumpedOver) {
   EXPECT_EQ(kinds_in(kLowHalf + "@!p0 bra merged; bar.sync 0;\n merged: st.global.u32 [own], 2;"), kNone);
 }
 
+TEST(Barriers, MayNotBeSkippedByATurnOfTheirLoop) {
+  const auto halving = [](const std::string& otherwise) {
+    return "mov.u32 r1, 32; again: setp.ge.u32 p0, tid, r1; @p0 " + otherwise +
+           ";\n bar.sync 0;\n"
+           "onward: shr.u32 r1, r1, 1; setp.ne.u32 p1, r1, 0; @p1 bra again;";
+  };
+  EXPECT_EQ(kinds_in(halving("bra onward")), kMisused);
+  EXPECT_EQ(kinds_in(halving("ret")), kNone);
+}
+
 TEST(Barriers, NeedOneCount) {
   EXPECT_THAT(kinds_in(kLowHalf + "selp.b32 r1, 96, 64, p0; bar.sync 1, r1;"),
               testing::Contains(Kind::Barrier));

@@ -8,14 +8,14 @@ using testing::HasSubstr;
 TEST(Bounds, NameTheFirstThreadPastAnAllocation) {
   const report::Finding finding = finding_in("st.global.u32 [own+130832], tid;");
   EXPECT_EQ(finding.kind, Kind::OutOfBounds);
-  EXPECT_EQ(finding.summary, "write of 4 bytes just past the end of a device allocation of 131072 bytes");
+  EXPECT_EQ(finding.summary, "the 4-byte write is just past the end of a device allocation of 131072 bytes");
   EXPECT_EQ(finding.places.at(0).actor, "block 0 thread 60");
   EXPECT_THAT(finding_in("ld.global.u32 r1, [own+-8];").summary, HasSubstr("8 bytes before the start"));
 }
 
 TEST(Bounds, SeeIntoANeighbouringSharedVariable) {
   EXPECT_EQ(finding_in("st.shared.u32 [next], 0; st.shared.u32 [mine+1032], tid;").summary,
-            "write of 4 bytes 8 bytes past the end of shared `tile` (1024 bytes)");
+            "the 4-byte write is 8 bytes past the end of shared `tile` (1024 bytes)");
   EXPECT_EQ(
       kinds_in(
           "setp.lt.u32 p0, tid, 32; mov.u32 r1, next; selp.b32 r1, r1, mine, p0; st.shared.u32 [r1], 1;"),

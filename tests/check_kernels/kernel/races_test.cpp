@@ -84,6 +84,13 @@ TEST(Races, ACompareAndSwapLoopMayStartWithAPlainRead) {
             kNone);
 }
 
+TEST(Races, AVolatileMaximumIsNoFlag) {
+  EXPECT_EQ(kinds_in("ld.volatile.global.u32 r1, [data]; setp.gt.u32 p0, r1, block; @p0 ret; "
+                     "st.volatile.global.u32 [data], block;",
+                     1, 2),
+            kRace);
+}
+
 // Block 0 passes a word to block 1.
 std::string message(const std::string& release, const std::string& acquire) {
   return "setp.ne.u32 p0, block, 0; @p0 bra reader;\n st.global.u32 [data+256], tid;\n" + release +
