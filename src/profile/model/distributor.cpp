@@ -12,14 +12,21 @@ Distributor::Distributor(const device::Spec& spec, const Residency& residency, u
       cluster_size_(cluster_size),
       rooms_(spec.sm_count),
       groups_(cluster_size > 1 ? timing_.gpc.count : spec.sm_count) {
-  for (unsigned sm = 0; sm < spec.sm_count; ++sm) groups_[cluster_size > 1 ? gpc_of(sm, timing_) : sm].push_back(sm);
+  for (unsigned sm = 0; sm < spec.sm_count; ++sm)
+    groups_[cluster_size > 1 ? gpc_of(sm, timing_) : sm].push_back(sm);
   std::erase_if(groups_, [](const auto& group) { return group.empty(); });
+  // Blocks that follow one another fill a GPC, and so can share their reads.
+  std::ranges::sort(groups_, {},
+                    [&](const auto& group) { return std::pair(gpc_of(group[0], timing_), group[0]); });
 }
 
 unsigned Distributor::spare_blocks(unsigned sm) const {
   const Room& room = rooms_[sm];
-  if (room.blocks >= residency_.most_blocks || room.warps + residency_.warps_per_block > residency_.most_warps) return 0;
-  return std::min(residency_.most_blocks - room.blocks, (residency_.most_warps - room.warps) / residency_.warps_per_block);
+  if (room.blocks >= residency_.most_blocks ||
+      room.warps + residency_.warps_per_block > residency_.most_warps)
+    return 0;
+  return std::min(residency_.most_blocks - room.blocks,
+                  (residency_.most_warps - room.warps) / residency_.warps_per_block);
 }
 
 void Distributor::apply_releases(Cycle end) {
@@ -38,9 +45,8 @@ bool Distributor::choose_sms(const std::vector<unsigned>& group, bool is_forced)
   for (const unsigned sm : group) spare += spare_blocks(sm);
   if (spare < cluster_size_ && !is_forced) return false;
   for (unsigned block = 0; block < cluster_size_; ++block) {
-    const unsigned sm = std::ranges::min(group, {}, [&](unsigned each) {
-      return std::pair(spare_blocks(each) == 0, rooms_[each].warps);
-    });
+    const unsigned sm = std::ranges::min(
+        group, {}, [&](unsigned each) { return std::pair(spare_blocks(each) == 0, rooms_[each].warps); });
     rooms_[sm].warps += residency_.warps_per_block;
     ++rooms_[sm].blocks;
     placements_.push_back({sm});
@@ -57,12 +63,13 @@ std::span<const Distributor::Placement> Distributor::place(Cycle now, Cycle end,
     next_group_ = (next_group_ + 1) % groups_.size();
   }
   is_full_ = placements_.empty();
-  const double setup =
-      std::max(timing_.dispatch.sm_block_interval, residency_.warps_per_block * timing_.dispatch.warp_interval);
+  const double setup = std::max(timing_.dispatch.sm_block_interval,
+                                residency_.warps_per_block * timing_.dispatch.warp_interval);
   for (Placement& placement : placements_) {
     Room& room = rooms_[placement.sm];
     const double sent = launcher_.serve(static_cast<double>(now), timing_.dispatch.block_interval);
-    placement.start = static_cast<Cycle>(room.launcher.serve(std::max(sent, static_cast<double>(room.since)), setup));
+    placement.start =
+        static_cast<Cycle>(room.launcher.serve(std::max(sent, static_cast<double>(room.since)), setup));
   }
   return placements_;
 }

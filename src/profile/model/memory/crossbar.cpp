@@ -4,13 +4,15 @@
 
 namespace heddle::profile::model {
 
-Crossbar::Crossbar(const device::Spec& spec, SectorCache& l2_contents, double cycles_per_nanosecond, bool is_cold)
+Crossbar::Crossbar(const device::Spec& spec, SectorCache& l2_contents, double cycles_per_nanosecond,
+                   bool is_cold)
     : timing_(*spec.timing),
       cycles_per_nanosecond_(cycles_per_nanosecond),
       is_cold_(is_cold),
       l2_(timing_, l2_contents, device::peak_dram_gbps(spec) / cycles_per_nanosecond),
       ports_(spec.sm_count),
       gpcs_(timing_.gpc.count),
+      coalescers_(timing_.gpc.count),
       in_cycles_(kSectorBytes / timing_.crossbar.read_bytes_per_cycle),
       out_cycles_(kSectorBytes / timing_.crossbar.write_bytes_per_cycle),
       gpc_cycles_(kSectorBytes / timing_.crossbar.gpc_bytes_per_cycle) {
@@ -24,18 +26,11 @@ L2::Trip Crossbar::set_out(const Request& request, const Sender& sender, double 
   if (is_cold_ && request.line < kFirstHostLine) {
     const size_t page = request.line / AddressMap::kPageLines;
     if (page >= translated_.size()) translated_.resize(page + 1);
-    if (translated_[page] == 0) translated_[page] = start + std::max(timing_.dram.latency - timing_.l2.latency, 1.0);
+    if (translated_[page] == 0)
+      translated_[page] = start + std::max(timing_.dram.latency - timing_.l2.latency, 1.0);
     start = std::max(start, translated_[page]);
   }
   return {turn_, start, port.gpc};
-}
-
-void Crossbar::book_answer(const Request& request, const Sender& sender, L2::Trip& trip) {
-  Port& port = ports_[sender.sm];
-  const unsigned sectors = count(request.sectors);
-  traffic_.to_sms += sectors;
-  trip.start = std::max({trip.start, port.in.serve(static_cast<double>(sender.now), sectors * in_cycles_),
-                         gpcs_[port.gpc].serve(turn_, sectors * gpc_cycles_)});
 }
 
 Cycle Crossbar::over_pcie(Server& link, const device::LinkTiming& timing, const Request& request,
@@ -49,16 +44,30 @@ Cycle Crossbar::over_pcie(Server& link, const device::LinkTiming& timing, const 
 
 Cycle Crossbar::read(const Request& request, const Sender& sender) {
   L2::Trip trip = set_out(request, sender, timing_.crossbar.read_request_interval);
-  book_answer(request, sender, trip);
-  if (!is_in_host(request.line)) return l2_.read(request, trip);
-  traffic_.host_reads += count(request.sectors);
-  return over_pcie(from_host_, timing_.pcie.pinned_to_device, request, trip);
+  Port& port = ports_[sender.sm];
+  const unsigned sectors = count(request.sectors);
+  traffic_.to_sms += sectors;
+  trip.start = std::max(trip.start, port.in.serve(static_cast<double>(sender.now), sectors * in_cycles_));
+  if (is_in_host(request.line)) {
+    traffic_.host_reads += sectors;
+    return over_pcie(from_host_, timing_.pcie.pinned_to_device, request, trip);
+  }
+  std::unique_ptr<RequestCoalescer>& coalescer = coalescers_[port.gpc];
+  if (coalescer == nullptr) coalescer = std::make_unique<RequestCoalescer>();
+  const auto soonest = static_cast<Cycle>(trip.start + timing_.l2.latency);
+  if (const std::optional<Cycle> shared = coalescer->join(request, sender.now))
+    return std::clamp(*shared, soonest, soonest + static_cast<Cycle>(2 * timing_.dram.latency));
+  trip.start = std::max(trip.start, gpcs_[port.gpc].serve(turn_, sectors * gpc_cycles_));
+  const Cycle answered = l2_.read(request, trip);
+  coalescer->open(request, answered - static_cast<Cycle>(timing_.l2.latency / 2), answered);
+  return answered;
 }
 
 // A write of part of a sector carries a mask of its bytes.
 Crossbar::Receipt Crossbar::write(const Request& request, const Sender& sender) {
   const unsigned sectors = count(request.sectors);
-  const double mask = request.is_partial() ? std::max(timing_.crossbar.write_request_interval - out_cycles_, 0.0) : 0;
+  const double mask =
+      request.is_partial() ? std::max(timing_.crossbar.write_request_interval - out_cycles_, 0.0) : 0;
   L2::Trip trip = set_out(request, sender, sectors * out_cycles_ + mask);
   traffic_.from_sms += sectors;
   if (is_in_host(request.line)) {
@@ -75,8 +84,9 @@ Crossbar::Receipt Crossbar::write(const Request& request, const Sender& sender) 
 Crossbar::Receipt Crossbar::atomic(const Request& request, bool is_float, const Sender& sender) {
   L2::Trip trip = set_out(request, sender, flits_of_atomic(request) * out_cycles_);
   traffic_.from_sms += count(request.sectors);
-  const Cycle answered = is_in_host(request.line) ? over_pcie(to_host_, timing_.pcie.pinned_to_host, request, trip)
-                                                  : l2_.atomic(request, is_float, trip);
+  const Cycle answered = is_in_host(request.line)
+                             ? over_pcie(to_host_, timing_.pcie.pinned_to_host, request, trip)
+                             : l2_.atomic(request, is_float, trip);
   drained_ = std::max(drained_, answered);
   return {trip.start, answered};
 }
@@ -95,7 +105,8 @@ double Crossbar::busy() const {
     out += port.out.busy();
   }
   for (const Server& gpc : gpcs_) links += gpc.busy();
-  return std::max(std::max(in, out) / static_cast<double>(ports_.size()), links / static_cast<double>(gpcs_.size()));
+  return std::max(std::max(in, out) / static_cast<double>(ports_.size()),
+                  links / static_cast<double>(gpcs_.size()));
 }
 
 }  // namespace heddle::profile::model

@@ -2,10 +2,12 @@
 // PCIe for pinned memory.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "device/spec.h"
 #include "profile/model/memory/l2.h"
+#include "profile/model/memory/request_coalescer.h"
 
 namespace heddle::profile::model {
 
@@ -58,8 +60,9 @@ class Crossbar {
   };
 
   L2::Trip set_out(const Request& request, const Sender& sender, double out_cycles);
-  void book_answer(const Request& request, const Sender& sender, L2::Trip& trip);
-  Cycle over_pcie(Server& link, const device::LinkTiming& timing, const Request& request, L2::Trip& trip) const;
+
+  Cycle over_pcie(Server& link, const device::LinkTiming& timing, const Request& request,
+                  L2::Trip& trip) const;
 
   const device::Timing& timing_;
   double cycles_per_nanosecond_;
@@ -67,6 +70,7 @@ class Crossbar {
   L2 l2_;
   std::vector<Port> ports_;
   std::vector<Server> gpcs_;
+  std::vector<std::unique_ptr<RequestCoalescer>> coalescers_;  // null until a GPC reads
   Server from_host_, to_host_;
   std::vector<double> translated_;  // by page: when its first walk ends
   double turn_ = 0;

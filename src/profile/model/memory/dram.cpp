@@ -9,6 +9,9 @@ constexpr unsigned kRowLines = 8;
 // How many bursts a channel can have waiting before it refuses writes.
 constexpr double kHeldBursts = 2;
 
+// Bursts differ in length, which keeps the channels out of step.
+double burst_length(uint32_t seed) { return 0.5 + scramble(seed, 256) / 256.0; }
+
 }  // namespace
 
 Dram::Dram(const device::Timing& timing, double peak_bytes_per_cycle)
@@ -19,6 +22,7 @@ Dram::Dram(const device::Timing& timing, double peak_bytes_per_cycle)
   mixed_write_cycles_ = std::max(2 * peak / timing.dram.copy_efficiency - read_cycles_, peak);
   const unsigned atom = std::clamp(std::bit_floor(timing.l2.fetch_size / kSectorBytes), 1U, kLineSectors);
   closed_row_cycles_ = atom * peak / timing.dram.random_efficiency;
+  for (unsigned id = 0; id < channels_.size(); ++id) channels_[id].next_burst = burst_length(id) / 2;
   for (unsigned sectors = 0; sectors < whole_atoms_.size(); ++sectors) {
     for (unsigned mask = (1U << atom) - 1; mask < whole_atoms_.size(); mask <<= atom)
       whole_atoms_[sectors] |= (sectors & mask) != 0 ? mask : 0;
@@ -46,9 +50,9 @@ double Dram::write(unsigned slice, Line line, Sectors sectors, double now) {
   Channel& channel = channel_of(slice, line);
   sectors_written += count(sectors);
   channel.held_writes += cost(channel, line, sectors, channel.has_read ? mixed_write_cycles_ : write_cycles_);
-  // Bursts differ in length, which keeps the channels out of step.
   const double burst = timing_.dram.write_burst;
-  if (channel.held_writes >= burst * (0.5 + scramble(line / kRowLines, 256) / 128.0)) {
+  if (channel.held_writes >= burst * channel.next_burst) {
+    channel.next_burst = burst_length(line);
     channel.has_read = false;
     channel.server.serve(now, std::exchange(channel.held_writes, 0));
   }

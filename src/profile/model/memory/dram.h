@@ -1,5 +1,5 @@
-// The DRAM channels. Each moves whole atoms, more slowly from a row that is not open, and holds writes back to
-// drain them in bursts. A bank that is being refreshed delays only its own reads.
+// The DRAM channels. Each moves whole atoms, more slowly from a row that is not open, and holds writes back
+// to drain them in bursts. A bank that is being refreshed delays only its own reads.
 #pragma once
 
 #include <array>
@@ -33,6 +33,7 @@ class Dram {
     Server server;
     std::array<Line, 16> open_rows{};
     double held_writes = 0;  // cycles
+    double next_burst = 1;   // its length, over the average
     bool has_read = false;   // since the last burst
   };
 
