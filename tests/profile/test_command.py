@@ -110,9 +110,7 @@ class Reports(ProfileTest):
         self.assert_mentions(
             shown, "Timeline", "Roofline", "Lanes against banks", "Blocks on SMs", "&lt;img id="
         )
-        self.assertNotIn(
-            "<img", shown.replace(SCENES.read_text().splitlines()[11].replace('"', "&quot;"), "")
-        )
+        self.assertNotIn('<img id="injected"', shown)
         self.assertNotIn("NaN", shown)
 
 

@@ -50,6 +50,7 @@ class Adviser {
     const LineProfile& line = worst([](const LineProfile& each) { return excess(each.global); });
     if (line.global.actual < 1.3 * line.global.ideal) return {};
     const AccessCost cost = one_request(line, line.global, profile_.worst_global);
+    if (excess(cost) <= 2) return {};  // as when each half of a warp has a row of its own
     const double waste =
         ratio(excess(all_.global), all_.global.actual + all_.local.actual + all_.shared.actual);
     const double needed = ratio(all_.global.ideal * kSectorBytes, dram_bytes());
@@ -305,7 +306,7 @@ class Adviser {
   }
 
   [[nodiscard]] const LineProfile& hottest() const {
-    return worst([](const LineProfile& each) { return total_cycles(each.stalls); });
+    return worst([](const LineProfile& each) { return each.line != 0 ? total_cycles(each.stalls) : 0; });
   }
 
   static Advice at(const LineProfile& line, std::string_view kind, std::string title, std::string text,

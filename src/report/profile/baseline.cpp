@@ -78,7 +78,7 @@ Comparison compare(const Baseline& baseline, const RunProfile& run, const Profil
       table.add_row("gone", fmt::format("{}: {}", shortened(name), format_time(time)));
   }
   if (baseline.run_time) table.add("the whole run", *baseline.run_time, summary.run_time);
-  if (table.unchanged != 0) table.add_row("same", counted(table.unchanged, "time", "times"));
+  if (table.unchanged != 0) table.add_row("same", counted(table.unchanged, "total", "totals"));
 
   std::string text = "compared with " + baseline.file;
   if (baseline.device != run.device.name || (baseline.caches == "cold") != run.has_cold_caches)
@@ -91,7 +91,7 @@ Comparison compare(const Baseline& baseline, const RunProfile& run, const Profil
   if (table.failures == 0)
     return {text + fmt::format("\n  Passed: nothing is more than {:g}% slower.", *limit * 100)};
   return {text + fmt::format("\n  Failed: {} more than {:g}% slower.",
-                             counted(table.failures, "time is", "times are"), *limit * 100),
+                             counted(table.failures, "total is", "totals are"), *limit * 100),
           true};
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 namespace heddle::report {
 namespace {
 
@@ -21,25 +19,20 @@ std::string cell(const std::array<uint32_t, 3>& extent) {
   return fmt::format("\"({}, {}, {})\"", extent[0], extent[1], extent[2]);
 }
 
-std::string metric_cells(const KernelProfile& profile, const std::set<std::string>& names) {
-  std::string cells;
-  for (const std::string& name : names) {
-    const auto found = profile.metrics.find(name);
-    cells += found == profile.metrics.end() ? "," : fmt::format(",{}", found->second);
-  }
-  return cells;
+std::string metric_cells(const Measurement& kernel, size_t columns) {
+  std::vector<std::string> cells(columns);
+  for (const auto& [column, value] : kernel.values) cells[column] = fmt::format("{}", value);
+  std::string text;
+  for (const std::string& each : cells) text += ',' + each;
+  return text;
 }
 
 }  // namespace
 
 std::string profile_as_csv(const RunProfile& run) {
-  std::set<std::string> names;
-  for (const Measurement& kernel : run.measurements) {
-    for (const auto& [name, value] : kernel.profile.metrics) names.insert(name);
-  }
   std::string text =
       "ID,Process Name,Kernel Name,Device,Stream,Block Size,Grid Size,Device Name,Calibrated,Sampled";
-  for (const std::string& name : names) text += ',' + name;
+  for (const std::string& name : run.metric_names) text += ',' + name;
   text += '\n';
   uint64_t id = 0;
   for (const Span& span : run.spans) {
@@ -48,7 +41,7 @@ std::string profile_as_csv(const RunProfile& run) {
     text += fmt::format("{},{},{},{},{},{},{},{},{},{}{}\n", id++, cell(run.programs[span.process]),
                         cell(kernel.name), span.gpu, span.lane, cell(kernel.shape.block),
                         cell(kernel.shape.grid), cell(run.device.name), run.device.is_calibrated,
-                        run.is_sampled(span), metric_cells(kernel.profile, names));
+                        run.is_sampled(span), metric_cells(kernel, run.metric_names.size()));
   }
   return text;
 }

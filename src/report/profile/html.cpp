@@ -68,9 +68,11 @@ std::string sources_data(const ProfileSummary& summary, SourceFiles& sources) {
   for (const KernelGroup& group : summary.kernels) {
     for (const LineProfile& line : group.typical->profile.lines) {
       if (line.file.empty()) continue;
+      std::set<uint32_t>& numbers = shown[line.file];
+      if (line.line == 0) continue;
       for (uint32_t near = std::max(line.line, kContextLines + 1) - kContextLines;
            near <= line.line + kContextLines; ++near)
-        shown[line.file].insert(near);
+        numbers.insert(near);
     }
   }
   return joined(shown, [&](const auto& file) {

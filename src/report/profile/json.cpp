@@ -19,10 +19,12 @@ std::string identity(const Measurement& kernel) {
       shared);
 }
 
-std::string figures(const Measurement& kernel) {
-  const auto metric = [](const auto& entry) { return fmt::format(R"("{}":{})", entry.first, entry.second); };
+std::string figures(const RunProfile& run, const Measurement& kernel) {
+  const auto metric = [&](const MetricValue& each) {
+    return fmt::format(R"("{}":{})", run.metric_names[each.column], each.value);
+  };
   return fmt::format(R"("limiter":{},"metrics":{{{}}})", encode(limiter_name(kernel.profile)),
-                     joined(kernel.profile.metrics, metric));
+                     joined(kernel.values, metric));
 }
 
 void append_launches(std::string& text, const RunProfile& run) {
@@ -34,7 +36,7 @@ void append_launches(std::string& text, const RunProfile& run) {
     if (const Measurement* kernel = &run.measurements[span.measurement]; kernel != known) {
       known = kernel;
       before = identity(*kernel);
-      after = figures(*kernel);
+      after = figures(run, *kernel);
     }
     return fmt::format(
         R"({{{},"process":{},"gpu":{},"stream":{},"start_ns":{},"end_ns":{},"sampled":{},{}}})", before,

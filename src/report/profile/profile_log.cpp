@@ -46,8 +46,9 @@ void ProfileReader::read(const Record& record) {
   std::vector<uint32_t>& places = measurements_[record.process];
   const std::string_view text = std::string_view(record.text).substr(record.text.empty() ? 0 : 1);
   if (record.text.starts_with(kMeasurement)) {
-    places.push_back(run_.measurements.size());
-    decode(text, run_.measurements.emplace_back());
+    Measurement measurement;
+    decode(text, measurement);
+    places.push_back(run_.add(std::move(measurement)));
   } else if (record.text.starts_with(kProgress)) {
     decode(text, progress_.emplace());
   } else {

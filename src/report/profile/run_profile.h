@@ -23,14 +23,20 @@ struct LaunchShape {
 // A kernel that is launched in more shapes than this is reported as one.
 inline constexpr size_t kMostShapes = 8;
 
+struct MetricValue {
+  size_t column = 0;  // in RunProfile::metric_names
+  double value = 0;
+};
+
 // One result of the timing model. Launches that come out alike share it.
 struct Measurement {
   std::string name;       // without parameters: "reduce<256>"
   std::string signature;  // "void reduce<256>(float*, int)"
   LaunchShape shape;
   KernelProfile profile;
-  bool has_detail = false;  // or else its blocks, lines and worst accesses were dropped
-  bool is_selected = true;  // or else it appears only on the timeline
+  bool has_detail = false;          // or else its blocks, lines and worst accesses were dropped
+  bool is_selected = true;          // or else it appears only on the timeline
+  std::vector<MetricValue> values;  // its metrics, once it is in a RunProfile
 };
 
 enum class SpanKind : uint8_t {
@@ -73,8 +79,13 @@ struct RunProfile {
   ModelledDevice device;
   bool has_cold_caches = true;
   std::vector<std::string> programs;  // by process
+  std::vector<std::string> metric_names;
   std::vector<Measurement> measurements;
   std::vector<Span> spans;  // kernels are in the order in which they were run
+
+  // Returns its index. Without detail it keeps only `values`, as the metrics' names would be most of its
+  // size.
+  uint32_t add(Measurement measurement);
 
   [[nodiscard]] bool is_selected_launch(const Span& span) const {
     return span.kind == SpanKind::Kernel && measurements[span.measurement].is_selected;

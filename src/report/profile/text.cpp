@@ -19,7 +19,7 @@ std::string describe(const std::vector<Advice>& all, SourceFiles& sources) {
   for (size_t i = 0; i < all.size(); ++i) {
     const Advice& advice = all[i];
     text += fmt::format("\n  {}. {} (may save {})", i + 1, advice.title, format_share(advice.saving));
-    if (!advice.file.empty()) {
+    if (!advice.file.empty() && advice.line != 0) {
       text += fmt::format("\n     {}:{}  {}", display_path(advice.file), advice.line,
                           shortened(sources.line(advice.file, advice.line)));
     } else if (advice.line != 0) {

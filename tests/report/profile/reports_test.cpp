@@ -25,12 +25,11 @@ void add_launch(RunProfile& run, const std::string& name, double nanoseconds, ui
                        .start = start,
                        .end = start + nanoseconds,
                        .measurement = static_cast<uint32_t>(run.measurements.size())});
-  run.measurements.push_back(
-      {name,
-       name,
-       {{blocks, 1, 1}, {32, 1, 1}},
-       {.nanoseconds = nanoseconds, .metrics = {{"gpu__time_duration.sum", nanoseconds}}},
-       true});
+  run.add({name,
+           name,
+           {{blocks, 1, 1}, {32, 1, 1}},
+           {.nanoseconds = nanoseconds, .metrics = {{"gpu__time_duration.sum", nanoseconds}}},
+           true});
 }
 
 RunProfile run_of(const std::string& name, double nanoseconds) {

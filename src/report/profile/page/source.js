@@ -32,7 +32,8 @@ function fileRows(run, group, file) {
   const { lines, stalls } = group.typical.profile;
   const source = sourceOf(run, file);
   const costs = new Map(lines.filter((line) => line.file === file).map((line) => [line.line, line]));
-  const near = [...costs.keys()].flatMap((line) => range(2 * CONTEXT_LINES + 1).map((step) => line + step - CONTEXT_LINES));
+  const near = [...costs.keys()].flatMap((line) =>
+    (line === 0 ? 0 : range(2 * CONTEXT_LINES + 1).map((step) => line + step - CONTEXT_LINES)));
   const shown = [...new Set(near)].filter((line) => costs.has(line) || source?.lines[line] !== undefined).sort((a, b) => a - b);
   return [
     html("tr", { class: "file" },
@@ -40,9 +41,9 @@ function fileRows(run, group, file) {
     shown.map((line, index) => {
       const isAdvised = group.advice.some((advice) => advice.file === file && advice.line === line);
       const isAfterGap = index > 0 && shown[index - 1] !== line - 1;
-      const text = source?.lines[line] ?? "";
+      const text = line === 0 ? "(code that the compiler gave no line)" : source?.lines[line] ?? "";
       return html("tr", { id: lineAnchor(run, { file, line }), class: `${isAdvised ? "advised" : ""} ${isAfterGap ? "after-gap" : ""}` },
-        html("td", { class: "number faint code" }, line),
+        html("td", { class: "number faint code" }, line > 0 && line),
         html("td", { class: "text code", title: text }, text),
         costCells(run, costs.get(line), sum(stalls)));
     }),
