@@ -46,7 +46,7 @@ function globalAccessCard(run, access) {
       label(0, TARGET_TOP + 44, "sector", "start faint"),
       sectors.map((sector, index) => [
         svg("g", { opacity: 0.3 }, rectangle(startOf(index), TARGET_TOP, width, 28, "poor", 2)),
-        label(startOf(index) + width / 2, TARGET_TOP + 44, sector < 1e4 ? sector : formatQuantity(sector).replace(/\.\d+| /g, ""), "faint small"),
+        label(startOf(index) + width / 2, TARGET_TOP + 44, sector < 1e5 ? sector : formatQuantity(sector).replace(/\.\d+| /g, ""), "faint small"),
       ]),
       addresses.map((address) => rectangle(placeOf(address), TARGET_TOP, used, 28, "good", 1))));
 }

@@ -38,7 +38,7 @@ function blocksCard(profile) {
     sms.forEach((sm, row) => row % stride === 0 && pen.fillText(`SM ${sm}`, 0, top + (row + 0.5) * band));
     const scale = (width - left) / length;
     for (const block of blocks) {
-      pen.fillStyle = `hsl(${190 + (block.block / profile.sampling.blocks) * 140} 75% 48%)`;
+      pen.fillStyle = `hsl(${190 + (block.block / profile.sampling.blocks) * 140} 55% 54%)`;
       const wide = (block.end - block.start) * scale;
       pen.fillRect(left + block.start * scale, topOf(block), wide > 3 ? wide - 1 : wide, slotHeight > 3 ? slotHeight - 1 : slotHeight);
     }

@@ -15,10 +15,10 @@ function adviceCard(run, title, all) {
 // The largest shares, each with its term.
 function shareBars(terms, shares, explain) {
   const rows = terms.map((term, index) => ({ term, share: shares[index] })).sort((a, b) => b.share - a.share);
-  return html("table", { class: "bars" }, rows.slice(0, 6).map(({ term, share }, rank) =>
+  return html("table", { class: "bars" }, rows.slice(0, 6).map(({ term, share }) =>
     html("tr", {},
       html("td", { style: "width:55%" }, term.name, html("small", {}, explain(term))),
-      html("td", {}, bar(share, rank === 0 ? "var(--poor)" : "var(--accent)")),
+      html("td", {}, bar(share, share > 0.5 && term.key !== "selected" ? "var(--poor)" : "var(--accent)")),
       html("td", { class: "number" }, formatShare(share)))));
 }
 

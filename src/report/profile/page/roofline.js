@@ -1,5 +1,7 @@
 // The roofline: the most arithmetic that the card can do for each byte of DRAM traffic, and what a kernel did.
 
+const MOST_INTENSITY = 1e5;
+
 function rooflineCard(profile) {
   const { roofline, traffic, nanoseconds } = profile;
   const bytes = traffic.dram_reads + traffic.dram_writes;
@@ -8,11 +10,12 @@ function rooflineCard(profile) {
     .filter((kind) => kind.peak > 0 && (kind.operations > 0 || kind.name === "fp32"));
   const points = kinds.filter((kind) => kind.operations > 0).map((kind) => ({
     name: kind.name,
-    intensity: Math.min(kind.operations / Math.max(bytes, 1), 1e5),
+    intensity: Math.min(kind.operations / Math.max(bytes, 1), MOST_INTENSITY),
     rate: (kind.operations / nanoseconds) * 1e9,
   }));
   const explanation = "Under the slope, memory bounds a kernel; under the flat, arithmetic does. " +
-    "Far below both, something else does.";
+    "Far below both, something else does." +
+    (points.some((point) => point.intensity === MOST_INTENSITY) ? " This one barely uses DRAM, and lies further right than is drawn." : "");
   return card("Roofline", explanation, kinds.length > 0 && drawRoofline(kinds, points, roofline.dram_bytes_per_second));
 }
 
@@ -25,6 +28,7 @@ function drawRoofline(kinds, points, bandwidth) {
   const place = ([low, high], from, to) => (value) => from + ((Math.log10(value) - low) / (high - low)) * (to - from);
   const [x, y] = [place(across, left, right), place(up, bottom, top)];
   const ticks = ([low, high]) => range(high - low + 1).map((step) => Number(`1e${low + step}`));
+  const tickText = (value) => (value < 1 ? `${value}` : formatQuantity(value).replace(/\.0+/, ""));
   const least = 10 ** across[0];
   // Kinds of one peak share a roof.
   const roofs = [...new Set(peaks)].map((peak) => [
@@ -33,9 +37,9 @@ function drawRoofline(kinds, points, bandwidth) {
   ]);
   return drawing(570, 322, "A roofline chart",
     ticks(across).map((value) => [
-      svg("path", { class: "grid", d: `M${x(value)} ${top}V${bottom}` }), label(x(value), bottom + 16, `${value}`, "faint")]),
+      svg("path", { class: "grid", d: `M${x(value)} ${top}V${bottom}` }), label(x(value), bottom + 16, tickText(value), "faint")]),
     ticks(up).map((value) => [
-      svg("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }), label(left - 6, y(value) + 4, formatQuantity(value).replace(/\.0+/, ""), "end faint")]),
+      svg("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }), label(left - 6, y(value) + 4, tickText(value), "end faint")]),
     label((left + right) / 2, 316, `FLOP for each byte of DRAM traffic (peak ${formatQuantity(bandwidth, "B/s")})`, "faint"),
     roofs,
     points.map(({ name, intensity, rate }) => {
