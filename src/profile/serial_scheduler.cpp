@@ -1,5 +1,7 @@
 #include "profile/serial_scheduler.h"
 
+#include <pthread.h>
+
 #include <utility>
 
 namespace heddle::profile {
@@ -10,6 +12,7 @@ using namespace std::chrono_literals;
 // Far longer than the host takes from one call to the next, so that time seldom decides anything.
 constexpr std::chrono::microseconds kFirstPatience = 100ms;
 constexpr std::chrono::microseconds kLaterPatience = 50us;
+constexpr std::chrono::milliseconds kBusyCaller = 1ms;
 constexpr std::chrono::milliseconds kHoldPatience = 200ms;
 // A graph can loop, or launch itself, until the host tells it to stop.
 constexpr uint64_t kMostStepsAwaited = 20'000;
@@ -38,6 +41,7 @@ void SerialScheduler::add(Step step) {
 
 void SerialScheduler::settle() {
   Lock lock(mutex_);
+  caller_clock_.reset();
   while (true) {
     settled_.wait(lock, [&] { return !is_busy_ || steps_while_busy_ >= kMostStepsAwaited; });
     if (holds_ == 0 || !settled_.wait_until(lock, hold_deadline_, [&] { return holds_ == 0; })) return;
@@ -54,6 +58,24 @@ void SerialScheduler::poll() {
     work_came_.notify_one();
   }
   settle();
+  const Lock lock(mutex_);
+  pthread_getcpuclockid(pthread_self(), &caller_clock_.emplace());
+}
+
+std::chrono::nanoseconds SerialScheduler::callers_cpu_time() const {
+  timespec time{};
+  if (caller_clock_) clock_gettime(*caller_clock_, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// Returns false if none came. A call that is busy, as when it compiles a kernel, will bring news soon.
+bool SerialScheduler::await_work(Lock& lock) {
+  const auto patience = poll_occasion_ == Occasion::Time ? kLaterPatience : kFirstPatience;
+  while (true) {
+    const auto before = callers_cpu_time();
+    if (work_came_.wait_for(lock, patience, [&] { return has_work(); })) return true;
+    if (callers_cpu_time() - before < kBusyCaller) return false;
+  }
 }
 
 void SerialScheduler::hold() {
@@ -82,8 +104,7 @@ void SerialScheduler::serve() {
       is_busy_ = false;
       settled_.notify_all();
       if (parked_.empty()) break;
-      const auto patience = poll_occasion_ == Occasion::Time ? kLaterPatience : kFirstPatience;
-      if (work_came_.wait_for(lock, patience, [&] { return has_work(); })) continue;
+      if (await_work(lock)) continue;
       polls_due_ = parked_.size();
       poll_occasion_ = Occasion::Time;
     }

@@ -7,10 +7,12 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <ctime>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "device/launch.h"
 
@@ -33,9 +35,10 @@ class SerialScheduler final : public device::Scheduler {
   void submit(device::Launch launch) override;
   void post(std::function<void()> task) override;
 
-  // Returns when all work has ended or is parked, or seems to be a loop that only the host can end.
+  // For the end of a call. Returns when all work has ended or is parked, or seems to be a loop that only the
+  // host can end.
   void settle();
-  // The same, after parked kernels have had another look at memory.
+  // For its start: the same, after parked kernels have had another look at memory.
   void poll();
 
   // Between these, settle() also waits for another thread, but only briefly: it may be waiting for the
@@ -48,6 +51,8 @@ class SerialScheduler final : public device::Scheduler {
 
   void add(Step step);
   void serve();
+  bool await_work(Lock& lock);
+  [[nodiscard]] std::chrono::nanoseconds callers_cpu_time() const;
   void take_step(Lock& lock, std::deque<Step>& from, Occasion occasion);
   [[nodiscard]] bool has_work() const { return !fresh_.empty() || polls_due_ != 0; }
 
@@ -62,6 +67,7 @@ class SerialScheduler final : public device::Scheduler {
   bool is_serving_ = false;
   bool is_busy_ = false;
   uint64_t steps_while_busy_ = 0;
+  std::optional<clockid_t> caller_clock_;  // of the thread that is between poll() and settle()
   unsigned holds_ = 0;
   std::chrono::steady_clock::time_point hold_deadline_;
   std::unique_ptr<device::Scheduler> thread_ = device::make_worker_pool(1);
