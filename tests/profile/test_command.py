@@ -28,7 +28,7 @@ class ProfileTest(HeddleTest):
         """Leaves the JSON in self.report, and the trace's spans in self.spans."""
         files = ["--json", self.folder / "p.json", "--trace", self.folder / "t.json"]
         # The build cache goes by the current folder.
-        words = ["profile", *files, *options, SCENES, scene, str(size)]
+        words = ["profile", *files, *options, "-lcublas", SCENES, scene, str(size)]
         result = self.execute("env", "-C", PROGRAMS, HEDDLE, *words, status=status)
         self.report = json.loads((self.folder / "p.json").read_text())
         events = json.loads((self.folder / "t.json").read_text())["traceEvents"]
@@ -172,6 +172,11 @@ class Timeline(ProfileTest):
         moves = [(span["name"], span["args"]["bytes"]) for span in self.spans if "bytes" in span["args"]]
         names = ["page faults, host to device", "page faults, device to host", "prefetch, host to device"]
         self.assertEqual(moves, [(name, 4 << 20) for name in names])
+
+    def test_a_library_call_is_marked_as_an_estimate(self):
+        self.assertRegex(self.profile("product", 256).stderr, r"cublasSgemm.*33\.6 MFLOP \(an estimate\)")
+        (call,) = (span for span in self.spans if span["cat"] == "library")
+        self.assertEqual(call["args"], {"estimate": True, "operations": 2 * 256**3})
 
     def test_gpus_overlap(self):
         self.profile("two_gpus", 1 << 22, "--gpus", "2")

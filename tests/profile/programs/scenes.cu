@@ -1,4 +1,5 @@
 // Small programs for the tests of `heddle profile`. The first argument picks one, and the second is its size.
+#include <cublas_v2.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <atomic>
@@ -122,6 +123,14 @@ void two_gpus(int count) {
   cudaMemcpyPeer(data[1], 1, data[0], 0, count * sizeof(int));
 }
 
+void product(int n) {
+  float *a = allocate<float>(n * n), *c = allocate<float>(n * n);
+  const float one = 1;
+  cublasHandle_t handle;
+  cublasCreate(&handle);
+  cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, n, a, n, &one, c, n);
+}
+
 void fault(int /*size*/) {
   launches(1);
   fail<<<1, 1>>>(nullptr);
@@ -134,6 +143,7 @@ int main(int /*argc*/, char** argv) {
                                                        {"wait_for_host", wait_for_host},
                                                        {"managed", managed},
                                                        {"two_gpus", two_gpus},
+                                                       {"product", product},
                                                        {"fault", fault}};
   scenes.at(argv[1])(atoi(argv[2]));
   return cudaDeviceSynchronize() == cudaSuccess ? 0 : 3;
