@@ -2,6 +2,8 @@
 """Measure Heddle, and print a Markdown table for each suite.
 
 speed     each kernel of speed/ on Heddle and on two OpenCL CPU runtimes, taking turns
+check     the same, with Heddle checking
+shadow    the memory that checking takes, against the device memory touched
 launch    an empty launch on the same three
 start-up  whole runs of prebuilt programs, with the cache of compiled kernels cold and warm
 scaling   time and memory at 100,000 and 1,000,000 launches, allocations and graph nodes
@@ -73,8 +75,8 @@ def build(source: Path, kind: str, compiler: Command, *libraries: str) -> Path:
     return program
 
 
-def on_heddle(source: Path, *libraries: str) -> Command:
-    return [HEDDLE, "run", build(source, "cuda", [HEDDLE, "run", "nvcc", "-arch=native"], *libraries)]
+def on_heddle(source: Path, *libraries: str, mode: str = "run") -> Command:
+    return [HEDDLE, mode, build(source, "cuda", [HEDDLE, "run", "nvcc", "-arch=native"], *libraries)]
 
 
 def peer_environment(package: str, options: Options) -> dict[str, str]:
@@ -88,11 +90,11 @@ def peer_environment(package: str, options: Options) -> dict[str, str]:
     return {"OCL_ICD_VENDORS": str(vendors), "LD_LIBRARY_PATH": str(prefix / "lib")}
 
 
-def race(name: str, checksum: float | None, options: Options) -> list[float]:
+def race(name: str, checksum: float | None, options: Options, mode: str = "run") -> list[float]:
     """The best time of a case on Heddle, and then on each peer."""
     source = BENCH / "speed" / f"{name}.cu"
     opencl = [build(source, "opencl", ["g++", "-x", "c++"], "-lOpenCL")]
-    contenders: list[tuple[Command, dict[str, str]]] = [(on_heddle(source), {})]
+    contenders: list[tuple[Command, dict[str, str]]] = [(on_heddle(source, mode=mode), {})]
     contenders += [(opencl, peer_environment(package, options)) for package in PEERS.values()]
     best = [math.inf] * len(contenders)
     for _ in range(options.rounds):
@@ -120,14 +122,27 @@ def print_heading(*cells: str) -> None:
     print_row("---", *["---:"] * (len(cells) - 1))
 
 
-def speed(options: Options) -> None:
+def speed(options: Options, mode: str = "run") -> None:
     print_heading("Kernel (ms)", "Heddle", *PEERS, "Against the faster")
     speedups = []
     for case in csv.DictReader((BENCH / "speed" / "checksums.tsv").read_text().splitlines(), delimiter="\t"):
-        times = race(case["case"], float(case["small_checksum" if options.smoke else "checksum"]), options)
+        checksum = float(case["small_checksum" if options.smoke else "checksum"])
+        times = race(case["case"], checksum, options, mode)
         speedups.append(speedup(times))
-        print_row(case["case"], *(f"{seconds * 1e3:.1f}" for seconds in times), f"{speedups[-1]:.2f}x")
-    print_row("geometric mean", "", *[""] * len(PEERS), f"{geometric_mean(speedups):.2f}x")
+        print_row(case["case"], *(f"{seconds * 1e3:.1f}" for seconds in times), f"{speedups[-1]:.3g}x")
+    print_row("geometric mean", "", *[""] * len(PEERS), f"{geometric_mean(speedups):.3g}x")
+
+
+def shadow(options: Options) -> None:
+    sizes = (1, 2) if options.smoke else (16, 160)
+    print_heading("Shadow memory, in times the memory touched", *(f"{size} MiB" for size in sizes))
+    plain, checked = (on_heddle(BENCH / "shadow.cu", mode=mode) for mode in ("run", "check"))
+    for pattern in ["contiguous", "fenced", "scattered"]:
+        ratios = []
+        for size in sizes:
+            peaks = [run([*command, pattern, str(size)]).peak_megabytes for command in (plain, checked)]
+            ratios.append(f"{(peaks[1] - peaks[0]) * 1e6 / (size << 20):.1f}")
+        print_row(pattern, *ratios)
 
 
 def launch(options: Options) -> None:
@@ -202,6 +217,8 @@ def tensor(options: Options) -> None:
 
 SUITES: dict[str, Callable[[Options], None]] = {
     "speed": speed,
+    "check": lambda options: speed(options, "check"),
+    "shadow": shadow,
     "launch": launch,
     "start-up": start_up,
     "scaling": scaling,
