@@ -12,6 +12,10 @@ namespace {
 
 constexpr size_t kMostFindingsOfAnObject = 3;
 
+bool is_in_library(std::string_view symbol) {
+  return symbol.starts_with("_ZN3cub") || symbol.starts_with("_ZN6thrust");
+}
+
 // Leaves out the dimensions that the extent does not use.
 std::string to_string(device::Dim3 index, device::Dim3 extent) {
   if (extent.z > 1) return fmt::format("({},{},{})", index.x, index.y, index.z);
@@ -24,6 +28,8 @@ CheckedKernel::CheckedKernel(const ptx::Module& code, const jit::KernelLayout& w
     : module(code),
       layout(whole),
       name(demangle(code.functions[whole.functions[0]].name)),
+      is_of_library(is_in_library(code.functions[whole.functions[0]].name)),
+      is_library_scan(is_of_library && whole.reach[whole.functions[0]] == jit::Reach::Grid),
       arguments(code, whole),
       places(code) {
   for (const auto& [index, start] : layout.offsets) {

@@ -46,7 +46,12 @@ class CheckedKernel {
 
   const ptx::Module& module;
   const jit::KernelLayout& layout;
-  const std::string name;  // demangled
+  const std::string name;    // demangled
+  const bool is_of_library;  // of CUB or Thrust
+  // The scans of CUB and Thrust work in place. A block overwrites what others have read once their status
+  // says so, with no fence: the status depends on those reads, which is enough on the card but not in the
+  // memory model.
+  const bool is_library_scan;
   const Arguments arguments;
   Places places;
   std::vector<SharedVariable> shared;  // in order

@@ -219,6 +219,10 @@ Fate Races::judge_conflict(const Present& now, const Past& past, Address line, W
     return Fate::Dropped;
   }
 
+  if (&actor == watch_.launch && past.moment.block != now.block.name && old.writes != traits.writes &&
+      watch_.kernel().is_library_scan)
+    return after(now.cell, past.cell);
+
   const uint64_t step = std::min<uint64_t>({old.size(), now.access.size, 4});
   for (const unsigned lane : device::EachLane(now.run.lanes)) {
     const Address start = now.access.address_in_space(lane);

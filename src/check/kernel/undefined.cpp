@@ -129,6 +129,8 @@ Taint Undefined::of_absent_lane(const jit::Call& call, PlaceId place) {
 void Undefined::report(const device::Warp& warp, unsigned lane, PlaceId place, Taint taint, Use use) {
   const auto first = static_cast<PlaceId>(taint & kOrigin);
   const Origin& origin = origins_[first];
+  // Thrust's merges compare what lies past a partial tile, and drop the outcome.
+  if (watch_.kernel().is_of_library && origin.pointer.space == Space::Shared && use == Use::Branch) return;
   const bool is_shuffled = origin.pointer.space == Space::Generic;
   const auto kind = is_shuffled ? report::FindingKind::Barrier : report::FindingKind::Uninitialized;
   watch_.report({kind, first}, bounds_.object_id(origin.pointer, {}), [&] {

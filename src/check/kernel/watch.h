@@ -49,7 +49,7 @@ class Watch {
     if (const auto known = tallies_.find(symptom); known != tallies_.end()) {
       ++*known->second;
     } else {
-      tallies_[symptom] = &kernel().note(findings, symptom, object, make);
+      tallies_[symptom] = &kernel().note(findings, symptom, object, [&] { return with_launch(make()); });
     }
   }
 
@@ -64,6 +64,8 @@ class Watch {
 
  private:
   static constexpr uint64_t kMixer = 0x9e3779b97f4a7c15;
+
+  [[nodiscard]] report::Finding with_launch(report::Finding finding) const;
 
   std::array<std::pair<uint64_t, PlaceId>, 256> recent_places_{};
   std::map<Symptom, Tally*> tallies_;
