@@ -7,7 +7,7 @@
 namespace heddle::profile::model {
 
 using Cycle = uint64_t;
-inline constexpr Cycle kNever = Cycle{1} << 55;
+inline constexpr Cycle kNever = Cycle{1} << 47;
 
 inline constexpr unsigned kLineBytes = 128;
 inline constexpr unsigned kSectorBytes = 32;
@@ -38,6 +38,8 @@ constexpr uint32_t scramble(uint32_t number) {
   return (uint64_t{number ^ number >> 15} * 0x9e3779b97f4a7c15) >> 32;
 }
 // From 0 to `range`.
-constexpr uint32_t scramble(uint32_t number, uint32_t range) { return uint64_t{scramble(number)} * range >> 32; }
+constexpr uint32_t scramble(uint32_t number, uint32_t range) {
+  return uint64_t{scramble(number)} * range >> 32;
+}
 
 }  // namespace heddle::profile::model

@@ -34,7 +34,7 @@ void WarpScheduler::announce(const TimedWarp& warp, Cycle ready, Pipe pipe) {
 }
 
 void WarpScheduler::choose() {
-  constexpr unsigned kPlaces = 256;
+  constexpr unsigned kPlaces = 1 << 16;
   Cycle best = (kNever + 1) * kPlaces - 1;
   for (size_t place = 0; place < candidates_.size(); ++place)
     best = std::min(best, start_of(candidates_[place]) * kPlaces + (kPlaces - 1 - place));

@@ -80,7 +80,7 @@ void Recorder::enter(const ProbedFunction& function, uint32_t id, device::LaneMa
   ++tally.segments[id].recorded;
   tally.segments[id].recorded_lanes += std::popcount(lanes);
   work += segment.size();
-  if (is_skimming) return;
+  if (is_skimming || segment.size() == 0) return;
 
   std::vector<Step>& steps = trace_->steps;
   const bool repeats = repeats_ > 0 && steps.back().segment == id && steps.back().tally == &tally &&
