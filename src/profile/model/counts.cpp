@@ -26,11 +26,13 @@ class Adder {
       const SegmentTally& whole = tally.segments[rolled];
       if (whole.recorded == 0) continue;
       const uint32_t unrolled = segments[rolled].unrolled;
-      const uint64_t timed = whole.timed + (unrolled != rolled ? tally.segments[unrolled].timed * kUnrolling : 0);
+      const uint64_t timed =
+          whole.timed + (unrolled != rolled ? tally.segments[unrolled].timed * kUnrolling : 0);
       // Turns that were only skimmed are taken to be like those that were timed.
       const double all = scale_ * static_cast<double>(whole.recorded);
       const double scale = timed > 0 ? all / static_cast<double>(timed) : 0;
-      const double runs = timed == 0 && id == rolled ? all : static_cast<double>(tally.segments[id].timed) * scale;
+      const double runs =
+          timed == 0 && id == rolled ? all : static_cast<double>(tally.segments[id].timed) * scale;
       const double lanes = static_cast<double>(whole.recorded_lanes) / static_cast<double>(whole.recorded);
       for (uint32_t index = segments[id].first; runs > 0 && index < segments[id].end; ++index)
         add_operation(tally, index, runs, lanes, scale);
@@ -66,7 +68,8 @@ class Adder {
     while (location->inlined_at != 0 && !is_users(module.files[location->file]))
       location = &module.locations[location->inlined_at];
     const bool is_known = instruction.location != 0;
-    const std::string_view file = is_known ? std::string_view(module.files[location->file]) : std::string_view();
+    const std::string_view file =
+        is_known ? std::string_view(module.files[location->file]) : std::string_view();
     const uint32_t number = is_known ? location->line : instruction.line;
     const auto [entry, is_new] = lines_.try_emplace({file, number});
     if (is_new) entry->second = {.file = std::string(file), .line = number};
@@ -86,8 +89,9 @@ class Adder {
     counts_.lane_instructions += runs * lanes;
     counts_.arithmetic[static_cast<size_t>(origin.precision)] += runs * lanes * origin.arithmetic;
     for (size_t reason = 0; reason < report::kStalls; ++reason) {
-      const double cycles =
-          static_cast<Stall>(reason) == Stall::Selected ? runs : static_cast<double>(counted.stalls[reason]) * scale;
+      const double cycles = static_cast<Stall>(reason) == Stall::Selected
+                                ? runs
+                                : static_cast<double>(counted.stalls[reason]) * scale;
       line.stalls[reason] += cycles;
       counts_.stalls[reason] += cycles;
     }
@@ -100,8 +104,10 @@ class Adder {
       counts_.shared_store_instructions += runs;
     add_costs(operation.action, counted, scale, line);
     if (operation.action == Action::Atomic) return;
-    waste_[origin.instruction].global += static_cast<double>(counted.global.actual - counted.global.ideal) * scale;
-    waste_[origin.instruction].shared += static_cast<double>(counted.shared.actual - counted.shared.ideal) * scale;
+    waste_[origin.instruction].global +=
+        static_cast<double>(counted.global.actual - counted.global.ideal) * scale;
+    waste_[origin.instruction].shared +=
+        static_cast<double>(counted.shared.actual - counted.shared.ideal) * scale;
   }
 
   void add_costs(Action action, const OperationTally& counted, double scale, LineProfile& line) {

@@ -22,8 +22,8 @@ class Distributor {
 
   Distributor(const device::Spec& spec, const Residency& residency, unsigned cluster_size);
 
-  // Finds room for a cluster, if it can start one from `now` and before `end`, and gives a place for each block.
-  // With `is_forced`, SMs that are full take it too.
+  // Finds room for a cluster, if it can start one from `now` and before `end`, and gives a place for each
+  // block. With `is_forced`, SMs that are full take it too.
   std::span<const Placement> place(Cycle now, Cycle end, bool is_forced = false);
   void release(unsigned sm, Cycle time, bool ends_block);
   // When place() may next succeed.

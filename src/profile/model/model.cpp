@@ -18,9 +18,12 @@ namespace {
 
 class Run final : public KernelRun {
  public:
-  Run(const device::Launch& launch, const KernelResources& resources, RunOptions options, Memory& memory, Clocks& clocks)
+  Run(const device::Launch& launch, const KernelResources& resources, RunOptions options, Memory& memory,
+      Clocks& clocks)
       : environment_(*launch.environment), clocks_(clocks), first_clock_(clocks.card) {
-    guarded([&] { simulation_.emplace(launch, resources, std::move(options), memory, clocks.model, clocks.card); });
+    guarded([&] {
+      simulation_.emplace(launch, resources, std::move(options), memory, clocks.model, clocks.card);
+    });
     ++clocks_.open_runs;
   }
   ~Run() override { close(); }

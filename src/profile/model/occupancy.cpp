@@ -30,15 +30,19 @@ Residency find_residency(const device::Launch& launch, const KernelResources& re
   const unsigned warps = align_up(launch.block.volume(), kWarpSize) / kWarpSize;
   const unsigned warp_places = spec.max_threads_per_sm / kWarpSize;
   const unsigned warp_registers = align_up(std::max(resources.registers, 1U), kRegisterUnit) * kWarpSize;
-  const unsigned register_places = spec.registers_per_sm / timing.sm.schedulers / warp_registers * timing.sm.schedulers;
+  const unsigned register_places =
+      spec.registers_per_sm / timing.sm.schedulers / warp_registers * timing.sm.schedulers;
   const unsigned own_shared = resources.static_shared_bytes + launch.dynamic_shared_bytes;
-  const unsigned shared = std::max<uint64_t>(align_up(own_shared + spec.reserved_shared_bytes, spec.shared_allocation_unit), 1);
-  const unsigned block_places = launch.cluster.volume() > 1 ? spec.max_clustered_blocks_per_sm : spec.max_blocks_per_sm;
+  const unsigned shared =
+      std::max<uint64_t>(align_up(own_shared + spec.reserved_shared_bytes, spec.shared_allocation_unit), 1);
+  const unsigned block_places =
+      launch.cluster.volume() > 1 ? spec.max_clustered_blocks_per_sm : spec.max_blocks_per_sm;
 
   const unsigned without_shared = std::min(std::min(warp_places, register_places) / warps, block_places);
-  const uint64_t wanted = resources.shared_carveout < 0
-                              ? std::max<uint64_t>(uint64_t{shared} * without_shared, timing.l1.size / kLeastCarveoutShare)
-                              : std::max<uint64_t>(uint64_t{spec.shared_bytes_per_sm} * resources.shared_carveout / 100, shared);
+  const uint64_t wanted =
+      resources.shared_carveout < 0
+          ? std::max<uint64_t>(uint64_t{shared} * without_shared, timing.l1.size / kLeastCarveoutShare)
+          : std::max<uint64_t>(uint64_t{spec.shared_bytes_per_sm} * resources.shared_carveout / 100, shared);
   const unsigned carveout = carveout_for(wanted, spec);
 
   const auto [fitting, limit] = std::min({std::pair(warp_places / warps, OccupancyLimit::Warps),

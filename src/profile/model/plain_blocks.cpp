@@ -13,7 +13,8 @@ namespace {
 // A worker may get to this after all is done and the launch is gone.
 class Batch {
  public:
-  Batch(const device::Launch& launch, uint64_t first, uint64_t end) : launch_(launch), next_(first), end_(end) {}
+  Batch(const device::Launch& launch, uint64_t first, uint64_t end)
+      : launch_(launch), next_(first), end_(end) {}
 
   void help(const std::function<void(uint64_t)>& on_finished) {
     std::unique_lock lock(mutex_);

@@ -38,7 +38,8 @@ bool has_instruction(const device::Kernel& kernel, const auto& matches) {
 }
 
 bool is_product(const Instruction& instruction) {
-  return instruction.opcode == Opcode::Mma || instruction.opcode == Opcode::WmmaMma || instruction.opcode == Opcode::Wgmma;
+  return instruction.opcode == Opcode::Mma || instruction.opcode == Opcode::WmmaMma ||
+         instruction.opcode == Opcode::Wgmma;
 }
 
 // Whether the order in which blocks run could change what the kernel leaves in memory.
@@ -47,7 +48,8 @@ bool depends_on_order(const device::Launch& launch) {
     const Opcode opcode = instruction.opcode;
     const bool is_atomic = opcode == Opcode::Atom || opcode == Opcode::Red || opcode == Opcode::Sured;
     return opcode == Opcode::Call || (is_atomic && instruction.space() != ptx::Space::Shared) ||
-           ((opcode == Opcode::BulkCopy || opcode == Opcode::TensorCopy) && instruction.has(ptx::Modifier::Add));
+           ((opcode == Opcode::BulkCopy || opcode == Opcode::TensorCopy) &&
+            instruction.has(ptx::Modifier::Add));
   });
 }
 
@@ -87,7 +89,8 @@ Simulation::Simulation(const device::Launch& launch, const KernelResources& reso
       chip_(make_chip(launch, residency_, memory, options_.cold_caches)),
       distributor_(launch.environment->spec, residency_, launch.cluster.volume()),
       clusters_(device::cluster_grid(launch).volume()),
-      waves_(clusters_, launch.kernel->may_wait_for_other_blocks ? clusters_ : distributor_.capacity(), options_.budget),
+      waves_(clusters_, launch.kernel->may_wait_for_other_blocks ? clusters_ : distributor_.capacity(),
+             options_.budget),
       sms_(launch.environment->spec.sm_count),
       turn_(kShortTurn),
       start_(start),
@@ -125,8 +128,9 @@ void Simulation::take_turn() {
     used_sms_[sm]->run_until(end);
   }
   const auto bytes = static_cast<double>((chip_.crossbar.l2().sectors - sectors_before) * kSectorBytes);
-  const bool is_quiet = bytes < kQuietShareOfL2 * chip_.timing.l2.read_bytes_per_cycle * static_cast<double>(turn_) &&
-                        plain_.cluster.volume() == 1 && !plain_.kernel->may_wait_for_other_blocks;
+  const bool is_quiet =
+      bytes < kQuietShareOfL2 * chip_.timing.l2.read_bytes_per_cycle * static_cast<double>(turn_) &&
+      plain_.cluster.volume() == 1 && !plain_.kernel->may_wait_for_other_blocks;
   turn_ = is_quiet && (chip_.departures.empty() || next_cluster_ == clusters_) ? kLongTurn : kShortTurn;
   collect_departures();
   Cycle next = next_cluster_ < clusters_ ? distributor_.next_time() : kNever;
@@ -138,7 +142,8 @@ void Simulation::take_turn() {
 void Simulation::start_clusters(Cycle end) {
   while (next_cluster_ < clusters_) {
     auto placements = distributor_.place(now_, end);
-    if (placements.empty() && distributor_.next_time() == kNever && (resident_warps_ == 0 || plain_.grid_workspace != 0))
+    if (placements.empty() && distributor_.next_time() == kNever &&
+        (resident_warps_ == 0 || plain_.grid_workspace != 0))
       placements = distributor_.place(now_, end, true);
     if (placements.empty()) return;
     const Cycle time = now_ + chip_.skimmed;
@@ -220,7 +225,8 @@ void Simulation::skim(Cycle cycles) {
   }
   const uint64_t fewest_warps = resident_warps_ - resident_warps_ / kTolerance;
   chip_.recorder.is_skimming = true;
-  for (Cycle done = 0; done < cycles && !is_over() && (next_cluster_ < clusters_ || resident_warps_ >= fewest_warps);
+  for (Cycle done = 0;
+       done < cycles && !is_over() && (next_cluster_ < clusters_ || resident_warps_ >= fewest_warps);
        done += kSkimStep) {
     chip_.skimmed += kSkimStep;
     const uint64_t before = chip_.recorder.work;
@@ -265,10 +271,12 @@ std::vector<report::BlockSpan> Simulation::block_spans() const {
     double offset = -static_cast<double>(start_);
     for (const auto& [time, skipped] : gaps_)
       offset += time <= block.start ? static_cast<double>(skipped) * cycles_per_skipped_cluster() : 0;
-    spans.push_back({block.index, block.sm, (static_cast<double>(block.start) + offset) / chip_.cycles_per_nanosecond,
+    spans.push_back({block.index, block.sm,
+                     (static_cast<double>(block.start) + offset) / chip_.cycles_per_nanosecond,
                      (static_cast<double>(block.end) + offset) / chip_.cycles_per_nanosecond});
   }
-  std::ranges::sort(spans, {}, [](const report::BlockSpan& span) { return std::pair(span.start, span.block); });
+  std::ranges::sort(spans, {},
+                    [](const report::BlockSpan& span) { return std::pair(span.start, span.block); });
   return spans;
 }
 

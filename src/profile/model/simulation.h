@@ -1,6 +1,6 @@
 // One launch on the modelled GPU. The SMs take turns of some cycles each, and time leaps over turns in which
-// nothing happens. When the budget is spent, windows of simulation alternate with longer stretches in which the
-// warps are only skimmed, at the rate of the last window.
+// nothing happens. When the budget is spent, windows of simulation alternate with longer stretches in which
+// the warps are only skimmed, at the rate of the last window.
 #pragma once
 
 #include <deque>
@@ -21,8 +21,8 @@ struct Memory {
 class Simulation {
  public:
   // The model's time begins at `start`, and the kernel's clock at `clock`.
-  Simulation(const device::Launch& launch, const KernelResources& resources, RunOptions options, Memory& memory,
-             Cycle start, Cycle clock);
+  Simulation(const device::Launch& launch, const KernelResources& resources, RunOptions options,
+             Memory& memory, Cycle start, Cycle clock);
 
   // As KernelRun::advance. Throws KernelFailure.
   bool advance();
@@ -83,7 +83,7 @@ class Simulation {
   uint64_t skimmed_work_ = 0;
 
   std::vector<ResidentBlock> stays_;
-  unsigned shown_sms_;  // those whose blocks are kept
+  unsigned shown_sms_;                            // those whose blocks are kept
   std::vector<std::pair<Cycle, uint64_t>> gaps_;  // when clusters were left out, and how many
 };
 

@@ -90,12 +90,14 @@ class Summariser {
     set_use(Unit::LoadStore, counts_.memory_instructions * timing_.shared.interval / spec_.sm_count);
     const double to_average = scale_ / spec_.sm_count;
     set_use(Unit::L1, sum_over_sms([](const Sm& sm) { return sm.load_store_unit().busy(); }) * to_average);
-    set_use(Unit::Texture, sum_over_sms([](const Sm& sm) { return sm.load_store_unit().texture_busy(); }) * to_average);
+    set_use(Unit::Texture,
+            sum_over_sms([](const Sm& sm) { return sm.load_store_unit().texture_busy(); }) * to_average);
     set_use(Unit::BlockLaunch, simulation_.distributor().busy() * block_scale_);
 
     const double warps = ratio(sum_over_sms([](const Sm& sm) { return sm.usage().warps; }),
                                sum_over_sms([](const Sm& sm) { return sm.usage().active; }));
-    profile_.occupancy.achieved = std::min(warps * kWarpSize / spec_.max_threads_per_sm, profile_.occupancy.theoretical);
+    profile_.occupancy.achieved =
+        std::min(warps * kWarpSize / spec_.max_threads_per_sm, profile_.occupancy.theoretical);
     profile_.stalls[static_cast<size_t>(Stall::Drain)] =
         sum_over_sms([](const Sm& sm) { return sm.usage().draining; }) * scale_;
   }
@@ -104,24 +106,25 @@ class Summariser {
     const Crossbar& crossbar = chip_.crossbar;
     const auto bytes = [&](uint64_t sectors) { return static_cast<double>(sectors) * kSectorBytes * scale_; };
     const double wavefront_bytes = 4.0 * timing_.shared.banks;
-    profile_.traffic = {.global_loads = counts_.loads.global.actual * kSectorBytes,
-                        .global_stores = (counts_.stores.global.actual + counts_.atomics.global.actual) * kSectorBytes,
-                        .local_loads = counts_.loads.local.actual * kSectorBytes,
-                        .local_stores = counts_.stores.local.actual * kSectorBytes,
-                        .texture_loads = counts_.textures.global.actual * kSectorBytes,
-                        .shared_loads = counts_.loads.shared.ideal * wavefront_bytes,
-                        .shared_stores = (counts_.stores.shared.ideal + counts_.atomics.shared.ideal) * wavefront_bytes,
-                        .l2_to_sm = bytes(crossbar.traffic().to_sms),
-                        .sm_to_l2 = bytes(crossbar.traffic().from_sms),
-                        .dram_reads = bytes(crossbar.l2().dram().sectors_read),
-                        .dram_writes = bytes(crossbar.l2().dram().sectors_written),
-                        .host_reads = bytes(crossbar.traffic().host_reads),
-                        .host_writes = bytes(crossbar.traffic().host_writes)};
+    profile_.traffic = {
+        .global_loads = counts_.loads.global.actual * kSectorBytes,
+        .global_stores = (counts_.stores.global.actual + counts_.atomics.global.actual) * kSectorBytes,
+        .local_loads = counts_.loads.local.actual * kSectorBytes,
+        .local_stores = counts_.stores.local.actual * kSectorBytes,
+        .texture_loads = counts_.textures.global.actual * kSectorBytes,
+        .shared_loads = counts_.loads.shared.ideal * wavefront_bytes,
+        .shared_stores = (counts_.stores.shared.ideal + counts_.atomics.shared.ideal) * wavefront_bytes,
+        .l2_to_sm = bytes(crossbar.traffic().to_sms),
+        .sm_to_l2 = bytes(crossbar.traffic().from_sms),
+        .dram_reads = bytes(crossbar.l2().dram().sectors_read),
+        .dram_writes = bytes(crossbar.l2().dram().sectors_written),
+        .host_reads = bytes(crossbar.traffic().host_reads),
+        .host_writes = bytes(crossbar.traffic().host_writes)};
     set_use(Unit::Crossbar, crossbar.busy() * scale_);
     set_use(Unit::L2, crossbar.l2().busy() * scale_);
     set_use(Unit::Atomics, crossbar.l2().atomics_busy() * scale_);
-    set_use(Unit::Dram, (profile_.traffic.dram_reads + profile_.traffic.dram_writes) / device::peak_dram_gbps(spec_) *
-                            chip_.cycles_per_nanosecond);
+    set_use(Unit::Dram, (profile_.traffic.dram_reads + profile_.traffic.dram_writes) /
+                            device::peak_dram_gbps(spec_) * chip_.cycles_per_nanosecond);
   }
 
   void find_bound() {
@@ -143,7 +146,9 @@ class Summariser {
       return report::Arithmetic{counts_.arithmetic[static_cast<size_t>(precision)],
                                 2 * multiply_adds * spec_.sm_count * per_second};
     };
-    const auto rate = [&](device::PipeTiming pipe) { return ratio(timing_.sm.schedulers * kWarpSize, pipe.interval); };
+    const auto rate = [&](device::PipeTiming pipe) {
+      return ratio(timing_.sm.schedulers * kWarpSize, pipe.interval);
+    };
     profile_.roofline = {
         .fp16 = arithmetic(Precision::Fp16, 2 * rate(timing_.pipe.half)),
         .fp32 = arithmetic(Precision::Fp32, rate(timing_.pipe.fp32)),
@@ -169,7 +174,8 @@ class Summariser {
         {"sm__maximum_warps_per_active_cycle_pct", kPercent * occupancy.theoretical},
         {"sm__warps_active.avg.pct_of_peak_sustained_active", kPercent * occupancy.achieved},
         {"smsp__inst_executed.sum", counts_.instructions},
-        {"smsp__thread_inst_executed_per_inst_executed.ratio", ratio(counts_.lane_instructions, counts_.instructions)},
+        {"smsp__thread_inst_executed_per_inst_executed.ratio",
+         ratio(counts_.lane_instructions, counts_.instructions)},
         {"sm__throughput.avg.pct_of_peak_sustained_elapsed",
          most({Issue, Fp32, Fp64, Integer, SpecialFunction, Tensor, LoadStore})},
         {"l1tex__throughput.avg.pct_of_peak_sustained_elapsed", most({L1, Texture})},
@@ -180,14 +186,16 @@ class Summariser {
 
   void name_access_metrics() {
     auto& metrics = profile_.metrics;
-    for (const auto& [operation, accesses] : {std::pair("ld.sum", counts_.loads), {"st.sum", counts_.stores}}) {
+    for (const auto& [operation, accesses] :
+         {std::pair("ld.sum", counts_.loads), {"st.sum", counts_.stores}}) {
       const auto name = [suffix = operation](const char* stem) { return std::string(stem) + suffix; };
       metrics[name("l1tex__t_requests_pipe_lsu_mem_global_op_")] = accesses.global.requests;
       metrics[name("l1tex__t_sectors_pipe_lsu_mem_global_op_")] = accesses.global.actual;
       metrics[name("l1tex__t_requests_pipe_lsu_mem_local_op_")] = accesses.local.requests;
       metrics[name("l1tex__t_sectors_pipe_lsu_mem_local_op_")] = accesses.local.actual;
       metrics[name("l1tex__data_pipe_lsu_wavefronts_mem_shared_op_")] = accesses.shared.actual;
-      metrics[name("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_")] = accesses.shared.actual - accesses.shared.ideal;
+      metrics[name("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_")] =
+          accesses.shared.actual - accesses.shared.ideal;
     }
     const L2& l2 = chip_.crossbar.l2();
     metrics.insert({

@@ -1,5 +1,5 @@
-// Chooses the waves of a large grid that are simulated: the first two, and then stretches that are spread evenly
-// up to the last. Whole waves are left out, so the sample ends with the same partial wave as the grid.
+// Chooses the waves of a large grid that are simulated: the first two, and then stretches that are spread
+// evenly up to the last. Whole waves are left out, so the sample ends with the same partial wave as the grid.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,8 @@ class WaveSampler {
     uint64_t cost = 0;  // in the units of the budget
   };
 
-  WaveSampler(uint64_t clusters, uint64_t wave, uint64_t budget) : clusters_(clusters), wave_(wave), budget_(budget) {}
+  WaveSampler(uint64_t clusters, uint64_t wave, uint64_t budget)
+      : clusters_(clusters), wave_(wave), budget_(budget) {}
 
   // Call it before each cluster is started. Returns how many to leave out first.
   uint64_t before_start(const Progress& progress);

@@ -68,7 +68,8 @@ class Folder {
     if (!is_register(source)) return false;
     // A loaded value that a loop carries is copied, and the copy waits for it.
     const auto is_load = [&](uint32_t index) { return body_[index].opcode == Opcode::Ld; };
-    return registers_.definition(target) || std::ranges::none_of(registers_.definitions(source.index), is_load);
+    return registers_.definition(target) ||
+           std::ranges::none_of(registers_.definitions(source.index), is_load);
   }
 
   static bool packs_halves(const Instruction& move) {
@@ -89,7 +90,8 @@ class Folder {
   [[nodiscard]] bool is_offset(const Instruction& instruction) const {
     if (instruction.opcode != Opcode::Add || !registers_.constant(instruction.values[2])) return false;
     const ptx::Value& result = instruction.values[0];
-    return registers_.definition(result) && std::ranges::all_of(registers_.uses(result.index), [&](uint32_t use) {
+    return registers_.definition(result) &&
+           std::ranges::all_of(registers_.uses(result.index), [&](uint32_t use) {
              return std::ranges::any_of(body_[use].operands, [&](const ptx::Operand& operand) {
                return operand.is_address && is_register(body_[use].values[operand.first]) &&
                       body_[use].values[operand.first].index == result.index;
@@ -138,8 +140,9 @@ class Folder {
   [[nodiscard]] bool is_straight(uint32_t first, uint32_t second) const {
     constexpr uint32_t kReach = 64;
     return first < second && second - first < kReach &&
-           std::none_of(&body_[first], &body_[second],
-                        [](const Instruction& between) { return between.opcode == Opcode::Bra; });
+           std::none_of(
+               &body_[first], &body_[second],
+               [](const Instruction& between) { return between.opcode == Opcode::Bra; });
   }
 
   const ptx::Function& function_;

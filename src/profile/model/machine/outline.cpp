@@ -60,7 +60,10 @@ bool leaves(const Instruction& instruction) {
 class Outliner {
  public:
   Outliner(const ptx::Function& function, const Registers& registers, Outline& outline)
-      : function_(function), body_(function.body), registers_(registers), outline_(outline),
+      : function_(function),
+        body_(function.body),
+        registers_(registers),
+        outline_(outline),
         jumps_to_(body_.size() + 1) {}
 
   void run() {
@@ -219,7 +222,8 @@ bool is_access(const Instruction& instruction) {
 }
 
 bool reads_clock(const Instruction& instruction) {
-  if (instruction.opcode != Opcode::Mov || instruction.values[1].kind != ptx::ValueKind::Special) return false;
+  if (instruction.opcode != Opcode::Mov || instruction.values[1].kind != ptx::ValueKind::Special)
+    return false;
   const auto name = static_cast<ptx::SpecialRegister>(instruction.values[1].index);
   return name >= ptx::SpecialRegister::Clock && name <= ptx::SpecialRegister::GlobalTimerHi;
 }

@@ -37,7 +37,9 @@ Part through_memory_pipe(Action action, double latency, const Timing& timing) {
   return part;
 }
 
-Part branch(double stall) { return {.operation = {.stall = std::max<uint16_t>(rounded(stall), 1)}, .is_branch = true}; }
+Part branch(double stall) {
+  return {.operation = {.stall = std::max<uint16_t>(rounded(stall), 1)}, .is_branch = true};
+}
 
 Part part_of(char letter, const Timing& timing) {
   const auto& pipe = timing.pipe;
@@ -78,10 +80,13 @@ std::vector<Part> parts_of(std::string_view spelling, const Timing& timing) {
 }
 
 Part access_part(const Instruction& instruction, const Timing& timing) {
-  const auto part = [&](Action action, double latency) { return through_memory_pipe(action, latency, timing); };
+  const auto part = [&](Action action, double latency) {
+    return through_memory_pipe(action, latency, timing);
+  };
   switch (instruction.opcode) {
     case Opcode::Ld:
-      if (instruction.space() == ptx::Space::Const) return part(Action::Constant, timing.constant_cache.latency);
+      if (instruction.space() == ptx::Space::Const)
+        return part(Action::Constant, timing.constant_cache.latency);
       return part(Action::Load, timing.shared.latency);
     case Opcode::Ldmatrix:
     case Opcode::WmmaLoad: return part(Action::Load, timing.shared.latency);
@@ -138,9 +143,10 @@ std::vector<Part> expand_product(const Instruction& instruction, const Timing& t
   if (is_warpgroup) {
     const double rows = n + (ptx::WgmmaOperands(instruction).a_is_shared ? m : 0);
     part = acting(Action::WarpgroupProduct, timing.tensor.wgmma_latency);
-    part.operation.interval = rounded(
-        kTicksPerCycle * std::max(work / tensor_rate(timing.tensor.wgmma, type, timing),
-                                  rows * kRowBytes / (4.0 * timing.shared.banks) * timing.shared.wavefront_interval));
+    part.operation.interval =
+        rounded(kTicksPerCycle *
+                std::max(work / tensor_rate(timing.tensor.wgmma, type, timing),
+                         rows * kRowBytes / (4.0 * timing.shared.banks) * timing.shared.wavefront_interval));
   } else {
     const double interval = work / tensor_rate(timing.tensor.mma, type, timing);
     const double usual = kTile * 16 / tensor_rate(timing.tensor.mma, Type::F16, timing);

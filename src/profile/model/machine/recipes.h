@@ -30,9 +30,9 @@ struct Part {
   Operation operation;
   Origin origin;
   bool is_chained = true;  // it needs the last chained part before it, and not only the instruction's sources
-  bool is_awaited = false;  // by scoreboard, as its latency varies
-  bool is_branch = false;   // nothing moves across it
-  bool can_multiply = false;  // the multiplier can do it too, as it can a move or a sum
+  bool is_awaited = false;                // by scoreboard, as its latency varies
+  bool is_branch = false;                 // nothing moves across it
+  bool can_multiply = false;              // the multiplier can do it too, as it can a move or a sum
   Stall reason = Stall::ShortScoreboard;  // of those that await it
 };
 

@@ -116,8 +116,8 @@ std::optional<uint32_t> Registers::definition(const ptx::Value& value) const {
 
 std::optional<uint64_t> Registers::constant(const ptx::Value& value) const {
   const ptx::Value* source = &value;
-  if (const auto index = definition(value); index && function_.body[*index].opcode == Opcode::Mov &&
-                                            function_.body[*index].values.size() == 2) {
+  if (const auto index = definition(value);
+      index && function_.body[*index].opcode == Opcode::Mov && function_.body[*index].values.size() == 2) {
     source = &function_.body[*index].values[1];
   }
   return source->kind == ValueKind::Immediate ? std::optional(source->bits) : std::nullopt;
@@ -141,7 +141,8 @@ LowBits Registers::low_bits(const ptx::Value& value) const {
 
 unsigned Registers::words(uint32_t reg) const {
   const ptx::Type type = function_.registers[reg];
-  const bool is_elsewhere = type == ptx::Type::Pred || (facts_[reg].is_uniform && definitions(reg).size() == 1);
+  const bool is_elsewhere =
+      type == ptx::Type::Pred || (facts_[reg].is_uniform && definitions(reg).size() == 1);
   return is_elsewhere ? 0 : (ptx::bits_of(type) + 31) / 32;
 }
 

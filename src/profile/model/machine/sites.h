@@ -20,8 +20,8 @@ struct Site {
 
   struct Access {
     uint32_t instruction = 0;
-    uint16_t index = 0;   // among the accesses of the span
-    int64_t offset = 0;   // from the site's addresses
+    uint16_t index = 0;    // among the accesses of the span
+    int64_t offset = 0;    // from the site's addresses
     uint32_t strides = 0;  // likewise, for a fragment
   };
 

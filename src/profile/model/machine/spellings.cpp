@@ -62,8 +62,7 @@ Spelling spell_long(const Instruction& instruction, Fold fold) {
     case Opcode::Mul:
     case Opcode::Mad: return instruction.has(Modifier::Hi) ? "wWWIiWA" : "mMWI";
     case Opcode::Div:
-    case Opcode::Rem:
-      return "iiiibESIEWmMIiWiWMAmMAiWmMIiWiWMAmMAiWiWMAmMAiWmMIAaIaiAaAaAaIiAaAaAaAab";
+    case Opcode::Rem: return "iiiibESIEWmMIiWiWMAmMAiWmMIiWiWMAmMAiWiWMAmMAiWmMIAaIaiAaAaAaIiAaAaAaAab";
     case Opcode::Min:
     case Opcode::Max: return "AAAa";
     case Opcode::Setp: return "AA";
@@ -89,8 +88,9 @@ Spelling spell_integer(const Analysis& analysis, const Instruction& instruction)
     case Opcode::Mad:
     case Opcode::MadCarry:
     case Opcode::Madc:
-      return ptx::bits_of(instruction.type()) == 32 && instruction.has_any({Modifier::Wide, Modifier::Hi}) ? "W"
-                                                                                                           : "M";
+      return ptx::bits_of(instruction.type()) == 32 && instruction.has_any({Modifier::Wide, Modifier::Hi})
+                 ? "W"
+                 : "M";
     case Opcode::Mul24:
     case Opcode::Mad24: return "aAM";
     case Opcode::Dp4a:

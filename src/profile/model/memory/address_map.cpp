@@ -32,7 +32,8 @@ Line AddressMap::new_page() { return std::exchange(next_page_, (next_page_ + kPa
 
 Line AddressMap::new_frame(device::Address address) {
   if (is_pinned_ && is_pinned_(address))
-    return kFirstHostLine + std::exchange(next_host_frame_, (next_host_frame_ + kFrameLines) % kFirstHostLine);
+    return kFirstHostLine +
+           std::exchange(next_host_frame_, (next_host_frame_ + kFrameLines) % kFirstHostLine);
   if (next_frame_ % kPageLines == 0) next_frame_ = new_page();
   return std::exchange(next_frame_, next_frame_ + kFrameLines);
 }

@@ -15,7 +15,8 @@ class AddressMap {
  public:
   static constexpr unsigned kPageLines = device::PageTable::kPageSize / kLineBytes;
 
-  explicit AddressMap(std::function<bool(device::Address)> is_pinned = {}) : is_pinned_(std::move(is_pinned)) {}
+  explicit AddressMap(std::function<bool(device::Address)> is_pinned = {})
+      : is_pinned_(std::move(is_pinned)) {}
 
   // `number` is an address over kLineBytes. With no page table, it is in device memory.
   Line line(uint64_t number, const device::PageTable* memory) {

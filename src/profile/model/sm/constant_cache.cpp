@@ -33,7 +33,8 @@ Completion ConstantCache::load(const Transaction& transaction) {
       SectorCache::Entry& far = second_.access(request.line, victim);
       if (far.valid == 0) far.fill(kWholeLine, now, crossbar_.read(request, {sm_, now, served}));
       near.fill(kWholeLine, now,
-                std::max(static_cast<Cycle>(served + timing_.constant_cache.miss_latency), far.ready(kWholeLine, now)));
+                std::max(static_cast<Cycle>(served + timing_.constant_cache.miss_latency),
+                         far.ready(kWholeLine, now)));
     }
     done = std::max(done, near.ready(kWholeLine, now));
   }

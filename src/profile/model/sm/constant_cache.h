@@ -1,5 +1,5 @@
-// An SM's constant cache, for loads whose address is in a register. It serves one address at a time, and has a
-// second level that holds all of constant memory.
+// An SM's constant cache, for loads whose address is in a register. It serves one address at a time, and has
+// a second level that holds all of constant memory.
 #pragma once
 
 #include "profile/model/sm/load_store_unit.h"

@@ -20,7 +20,8 @@ Cycle CopyUnit::copy(const Event& event, std::span<const Request> requests, Cycl
       done = std::max(done, crossbar_.atomic(request, false, sender).accepted);
     }
   }
-  const double latency = event.is_tensor ? timing_.async_copy.tensor_latency : timing_.async_copy.bulk_latency;
+  const double latency =
+      event.is_tensor ? timing_.async_copy.tensor_latency : timing_.async_copy.bulk_latency;
   return static_cast<Cycle>(done + std::max(latency - timing_.l2.latency, 0.0));
 }
 

@@ -14,7 +14,8 @@ ResidentCluster::ResidentCluster(const device::Launch& launch) : launch_(launch)
   engine_.prepare(launch);
   blocks_.resize(engine_.blocks().size(), {.cluster = this});
   for (const auto& block : engine_.blocks()) {
-    for (const auto& warp : block->warps()) warps_.push_back({.engine = warp.get(), .block = &blocks_[block->rank()]});
+    for (const auto& warp : block->warps())
+      warps_.push_back({.engine = warp.get(), .block = &blocks_[block->rank()]});
   }
 }
 

@@ -29,8 +29,9 @@ void charge_stalls(const TimedWarp& warp, const Operation& operation, Cycle pipe
 
 void count_cost(const Access& access, OperationTally& tally) {
   if (access.target == Target::None || access.target == Target::Constant) return;
-  OperationTally::Cost& cost =
-      access.target == Target::Global ? tally.global : (access.target == Target::Local ? tally.local : tally.shared);
+  OperationTally::Cost& cost = access.target == Target::Global
+                                   ? tally.global
+                                   : (access.target == Target::Local ? tally.local : tally.shared);
   ++cost.requests;
   cost.actual += access.actual;
   cost.ideal += access.ideal;
@@ -66,7 +67,8 @@ Sm::Sm(Chip& chip, unsigned id)
 void Sm::add(TimedWarp& warp, Cycle start) {
   for (size_t tried = 0, first = next_scheduler_; tried < schedulers_.size(); ++tried) {
     const size_t other = (first + tried) % schedulers_.size();
-    if (schedulers_[other].warps().size() < schedulers_[next_scheduler_].warps().size()) next_scheduler_ = other;
+    if (schedulers_[other].warps().size() < schedulers_[next_scheduler_].warps().size())
+      next_scheduler_ = other;
   }
   schedulers_[next_scheduler_].add(warp);
   next_scheduler_ = (next_scheduler_ + 1) % schedulers_.size();
@@ -119,7 +121,8 @@ void Sm::run_until(Cycle end) {
   warp.since = now + 1;
   warp.held_until = now + operation.stall;
   warp.held_for = Stall::Wait;
-  const Cycle done = operation.action == Action::Compute ? now + operation.latency : execute(operation, warp, now);
+  const Cycle done =
+      operation.action == Action::Compute ? now + operation.latency : execute(operation, warp, now);
   if (operation.slot != 0) warp.scoreboard[operation.slot] = done;
   ++warp.tally;
   if (warp.fetched != 0) warp.fetched += timing_.instruction_cache.cold_interval;
@@ -151,14 +154,16 @@ void Sm::take_step(TimedWarp& warp) {
   warp.accesses = warp.trace.accesses.data() + step.first_access;
   if (warp.scoreboard.size() < code.slots) warp.scoreboard.resize(code.slots);
   ++tally.segments[step.segment].timed;
-  const uint64_t work = uint64_t{code.segments[segment.rolled].size()} * (segment.rolled == step.segment ? 1 : kUnrolling);
+  const uint64_t work =
+      uint64_t{code.segments[segment.rolled].size()} * (segment.rolled == step.segment ? 1 : kUnrolling);
   work_ += work;
   chip_.timed_work += work;
 
   const Step last = std::exchange(warp.last_step, step);
   if (last.tally != nullptr && (last.tally != &tally || code.segments[last.segment].next != segment.rolled)) {
     const bool is_other_side = (last.lanes & step.lanes) == 0;
-    const double cycles = timing_.branch.taken_latency + (is_other_side ? timing_.branch.diverged_latency : 0);
+    const double cycles =
+        timing_.branch.taken_latency + (is_other_side ? timing_.branch.diverged_latency : 0);
     warp.hold(warp.since - 1 + static_cast<Cycle>(cycles), Stall::Wait);
   }
 
@@ -180,7 +185,8 @@ Cycle Sm::execute(const Operation& operation, TimedWarp& warp, Cycle now) {
     case Action::WarpgroupProduct: {
       const double cycles = static_cast<double>(operation.interval) / kTicksPerCycle;
       const double start = warp.scheduler->products.serve(time, cycles);
-      warp.groups[static_cast<size_t>(Group::Products)].add(static_cast<Cycle>(start + cycles) + operation.latency);
+      warp.groups[static_cast<size_t>(Group::Products)].add(static_cast<Cycle>(start + cycles) +
+                                                            operation.latency);
       break;
     }
     case Action::Commit: groups.commit(); break;
@@ -190,8 +196,10 @@ Cycle Sm::execute(const Operation& operation, TimedWarp& warp, Cycle now) {
       warp.held_for = Stall::Barrier;
       [[fallthrough]];
     case Action::Arrive: {
-      const double counted = std::max(barriers_.serve(time, timing_.barrier.warp_latency), static_cast<double>(warp.served));
-      warp.block->barrier_done = std::max(warp.block->barrier_done, static_cast<Cycle>(counted + timing_.barrier.latency));
+      const double counted =
+          std::max(barriers_.serve(time, timing_.barrier.warp_latency), static_cast<double>(warp.served));
+      warp.block->barrier_done =
+          std::max(warp.block->barrier_done, static_cast<Cycle>(counted + timing_.barrier.latency));
       break;
     }
     case Action::ClusterWait:
@@ -199,11 +207,13 @@ Cycle Sm::execute(const Operation& operation, TimedWarp& warp, Cycle now) {
       warp.held_for = Stall::Barrier;
       break;
     case Action::Fence:
-      warp.hold(std::max(now + operation.latency, operation.bypasses_l1 ? warp.stored : warp.served), Stall::Membar);
+      warp.hold(std::max(now + operation.latency, operation.bypasses_l1 ? warp.stored : warp.served),
+                Stall::Membar);
       if (operation.bypasses_l1) load_store_unit_.invalidate();
       break;
     case Action::Sleep:
-      warp.hold(now + static_cast<Cycle>(warp.accesses[operation.argument].first_request * chip_.cycles_per_nanosecond),
+      warp.hold(now + static_cast<Cycle>(warp.accesses[operation.argument].first_request *
+                                         chip_.cycles_per_nanosecond),
                 Stall::Sleeping);
       break;
     default: return access_memory(operation, warp, now);
@@ -222,22 +232,26 @@ Cycle Sm::access_memory(const Operation& operation, TimedWarp& warp, Cycle now) 
   if (is_constant && !constant_cache_) constant_cache_.emplace(timing_, chip_.crossbar, id_);
   const double cycles = is_constant ? constant_cache_->cycles_of(access)
                                     : timing_.shared.interval * static_cast<double>(schedulers_.size());
-  const Transaction transaction{
-      operation,
-      access,
-      std::span(warp.trace.requests).subspan(access.first_request, access.requests),
-      access.target == Target::Local ? kFirstLocalLine | (id_ * kSlotsPerSm + warp.slot) * kLocalLinesPerWarp : 0,
-      now,
-      warp.scheduler->dispatch.serve(static_cast<double>(now), cycles)};
-  const auto [served, done] = is_constant ? constant_cache_->load(transaction) : load_store_unit_.execute(transaction);
+  const Transaction transaction{operation,
+                                access,
+                                std::span(warp.trace.requests).subspan(access.first_request, access.requests),
+                                access.target == Target::Local
+                                    ? kFirstLocalLine | (id_ * kSlotsPerSm + warp.slot) * kLocalLinesPerWarp
+                                    : 0,
+                                now,
+                                warp.scheduler->dispatch.serve(static_cast<double>(now), cycles)};
+  const auto [served, done] =
+      is_constant ? constant_cache_->load(transaction) : load_store_unit_.execute(transaction);
   warp.scheduler->hold_place(served);
   warp.served = std::max(warp.served, static_cast<Cycle>(served));
-  if (operation.action == Action::Store || operation.action == Action::Atomic) warp.stored = std::max(warp.stored, done);
+  if (operation.action == Action::Store || operation.action == Action::Atomic)
+    warp.stored = std::max(warp.stored, done);
   if (operation.action == Action::AsyncCopy) {
     warp.groups[static_cast<size_t>(Group::Copies)].add(
         done + static_cast<Cycle>(std::max(timing_.async_copy.latency - timing_.l2.latency, 0.0)));
   }
-  if (operation.action == Action::Atomic && operation.atomic == AtomicKind::Float && access.target == Target::Shared)
+  if (operation.action == Action::Atomic && operation.atomic == AtomicKind::Float &&
+      access.target == Target::Shared)
     warp.hold(done, Stall::ShortScoreboard);
   return done;
 }
@@ -274,7 +288,8 @@ void Sm::handle(const Event& event, TimedWarp& warp, Cycle now) {
   ResidentCluster& cluster = *warp.block->cluster;
   const auto copy = [&] {
     chip_.requests += event.requests;
-    return copy_unit_.copy(event, std::span(warp.trace.requests).subspan(event.first_request, event.requests), now);
+    return copy_unit_.copy(event, std::span(warp.trace.requests).subspan(event.first_request, event.requests),
+                           now);
   };
   switch (event.kind) {
     case Event::Kind::Signal: {

@@ -1,5 +1,5 @@
-// A streaming multiprocessor. It issues its warps' operations in order of time, and resumes a warp in the engine
-// when it has issued all of that warp's trace.
+// A streaming multiprocessor. It issues its warps' operations in order of time, and resumes a warp in the
+// engine when it has issued all of that warp's trace.
 #pragma once
 
 #include <vector>

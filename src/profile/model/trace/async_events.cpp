@@ -17,7 +17,8 @@ uint32_t shared_address(const jit::Call& call, size_t operand, unsigned lane) {
 
 Event load_event(const jit::Call& call, unsigned lane, size_t mbarrier, size_t mask) {
   return {.kind = Kind::BulkLoad,
-          .ranks = call.instruction.has(Modifier::Multicast) ? call.operand(mask).get<uint16_t>(lane) : uint16_t{0},
+          .ranks = call.instruction.has(Modifier::Multicast) ? call.operand(mask).get<uint16_t>(lane)
+                                                             : uint16_t{0},
           .mbarrier = shared_address(call, mbarrier, lane)};
 }
 
@@ -89,7 +90,8 @@ void run_and_note(const jit::Call& call, const jit::Operation& operation, Record
       const uint32_t mbarrier = shared_address(call, 1, device::first_lane(call.lanes));
       operation.run(call);
       const bool has_succeeded = (call.operand(0).mask() & call.lanes) != 0;
-      return recorder.note({.kind = has_succeeded ? Kind::WaitSucceeded : Kind::WaitFailed, .mbarrier = mbarrier});
+      return recorder.note(
+          {.kind = has_succeeded ? Kind::WaitSucceeded : Kind::WaitFailed, .mbarrier = mbarrier});
     }
     default:
       operation.run(call);

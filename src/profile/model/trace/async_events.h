@@ -1,5 +1,5 @@
-// The events of mbarriers and bulk copies. The engine lands a copy as soon as a warp asks for it, so the model
-// must hold that warp back until the copy would have landed on the card.
+// The events of mbarriers and bulk copies. The engine lands a copy as soon as a warp asks for it, so the
+// model must hold that warp back until the copy would have landed on the card.
 #pragma once
 
 #include "profile/model/trace/recorder.h"

@@ -16,7 +16,7 @@ class Coalescer {
   static constexpr size_t kMostLines = size_t{4} * device::kWarpSize;
 
   struct Touched {
-    uint64_t number;  // the address over kLineBytes
+    uint64_t number;                           // the address over kLineBytes
     std::array<uint32_t, kLineSectors> bytes;  // a bit for each
     uint8_t lanes;
     uint8_t rounds;

@@ -24,7 +24,8 @@ uint8_t count_addresses(const LaneAddresses& access) {
   uint8_t different = 0;
   for (device::LaneMask left = access.lanes; left != 0; ++different) {
     const device::Address address = access.of[device::first_lane(left)];
-    for (const unsigned lane : EachLane(left)) left &= access.of[lane] == address ? ~device::lane_bit(lane) : ~0U;
+    for (const unsigned lane : EachLane(left))
+      left &= access.of[lane] == address ? ~device::lane_bit(lane) : ~0U;
   }
   return different;
 }
@@ -34,7 +35,8 @@ void add_local(const LaneAddresses& access, Coalescer& coalescer) {
   for (unsigned done = 0; done < access.bytes; done += 4) {
     for (const unsigned lane : EachLane(access.lanes)) {
       const uint32_t address = access.of[lane] + done;
-      coalescer.add(uint64_t{address} / 4 * kLineBytes + uint64_t{lane} * 4 + address % 4, std::min(access.bytes, 4U));
+      coalescer.add(uint64_t{address} / 4 * kLineBytes + uint64_t{lane} * 4 + address % 4,
+                    std::min(access.bytes, 4U));
     }
   }
 }
@@ -50,8 +52,8 @@ Pattern::Pattern(const LaneAddresses& lanes, Target where, Broadcast sharing)
   } else {
     for (const unsigned lane : EachLane(lanes.lanes)) sum += (lanes.of[lane] - start) * kLaneFactors[lane];
   }
-  hash = mix(mix(1, sum), uint64_t{lanes.lanes} << 32 | lanes.bytes << 16 | static_cast<unsigned>(where) << 8 |
-                              static_cast<unsigned>(sharing));
+  hash = mix(mix(1, sum), uint64_t{lanes.lanes} << 32 | lanes.bytes << 16 |
+                              static_cast<unsigned>(where) << 8 | static_cast<unsigned>(sharing));
 }
 
 LaneAddresses Pattern::moved_by(int64_t offset) const {

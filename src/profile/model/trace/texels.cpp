@@ -33,10 +33,11 @@ device::Address address_of(Place place, uint32_t layer, const device::texture::I
     place[axis] = std::clamp<int64_t>(place[axis], 0, std::max(level.size[axis], 1U) - 1);
   const uint64_t x = place[0] * image.format.bytes();
   const uint64_t y = place[1];
-  const device::Address slice = level.address + (place[2] + std::min(layer, image.layers - 1)) * level.slice_pitch;
+  const device::Address slice =
+      level.address + (place[2] + std::min(layer, image.layers - 1)) * level.slice_pitch;
   if (level.size[1] <= 1) return slice + x;
-  return slice + (y - y % kTileRows) * level.pitch + x / kTileBytes * kLineBytes + y % kTileRows * kTileBytes +
-         x % kTileBytes;
+  return slice + (y - y % kTileRows) * level.pitch + x / kTileBytes * kLineBytes +
+         y % kTileRows * kTileBytes + x % kTileBytes;
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ struct Step {
 enum class Target : uint8_t { None, Global, Local, Shared, RemoteShared, Constant };
 
 struct Access {
-  uint32_t first_request = 0;  // or the nanoseconds of a sleep
+  uint32_t first_request = 0;    // or the nanoseconds of a sleep
   Target target = Target::None;  // None if no lane made it
   uint8_t requests = 0;
   uint8_t wavefronts = 0;
@@ -34,7 +34,7 @@ struct Access {
 // What happened at the very start of the trace, where the warp had paused.
 struct Event {
   enum class Kind : uint8_t {
-    Signal,         // an arrival at an mbarrier, or a change to its count of bytes
+    Signal,          // an arrival at an mbarrier, or a change to its count of bytes
     SignalByCopies,  // an arrival once the warp's cp.async have landed
     WaitSucceeded,
     WaitFailed,
