@@ -53,7 +53,7 @@ void ClusterChecker::load(const Site& site, const jit::Call& call, WarpAccess& a
     if (taints == 0) return;  // constant memory
     const bool was_defined = record(access, run, target);
     if (site.traits.is_strong()) flags_.read(access, run, target);
-    if (!undefined_.may_be_undefined(access, run, target, was_defined)) return;
+    if (!undefined_.may_be_undefined(access, run, was_defined)) return;
     for (const unsigned lane : EachLane(run.lanes)) {
       for (size_t element = 0; element < taints; ++element) {
         const Taint taint =
@@ -113,7 +113,7 @@ void ClusterChecker::update(const Site& site, const jit::Call& call, const jit::
     const bool was_defined =
         run.space != Space::Global || target.region->is_defined ||
         (run.bytes <= kLineBytes && target.shadow->undefined_bytes(run.address, run.bytes) == 0);
-    const bool is_doubtful = undefined_.may_be_undefined(access, run, target, was_defined);
+    const bool is_doubtful = undefined_.may_be_undefined(access, run, was_defined);
     for (const unsigned lane : EachLane(is_doubtful ? run.lanes : 0))
       taken[lane] = undefined_.read(access, run, target, lane, 0, size);
     record(access, run, target);

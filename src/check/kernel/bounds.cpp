@@ -37,11 +37,6 @@ Bounds::Extent Bounds::extent_of(const SharedVariable& variable) const {
           variable.is_dynamic ? watch_.cluster->blocks()[0]->launch().dynamic_shared_bytes : variable.size};
 }
 
-bool Bounds::is_reserved(Address shared_address) const {
-  const jit::KernelLayout& layout = watch_.kernel().layout;
-  return offset_in_block(shared_address) < layout.dynamic_shared_start - layout.static_shared_bytes;
-}
-
 // One function's array, if the address is known to be from it, and else all of the thread's stack.
 Bounds::Extent Bounds::local_extent(const WarpAccess& access, unsigned lane) const {
   for (size_t level = access.split.depth; access.sources.size() == 1 && level-- > 0;) {

@@ -57,7 +57,10 @@ class Bounds {
   [[nodiscard]] Object object_at(device::Pointer pointer) const;
   [[nodiscard]] uint64_t object_id(device::Pointer pointer, const Target& target) const;
   // Whether it is in the part of shared memory that the system keeps for itself.
-  [[nodiscard]] bool is_reserved(Address shared_address) const;
+  [[nodiscard]] bool is_reserved(Address shared_address) const {
+    const jit::KernelLayout& layout = watch_.kernel().layout;
+    return device::in_block(shared_address, 0) < layout.dynamic_shared_start - layout.static_shared_bytes;
+  }
 
   bool has_refused = false;  // some of the latest access
 

@@ -148,7 +148,7 @@ void ClusterChecker::small_copy(const Site& site, const jit::Call& call) {
   WarpAccess read = access_of(site, call, {.size_shift = shift, .is_async = true}, 1);
   read.set_addresses(call.operand(1), Space::Global);
   const auto copy = [&](const Run& run, const Target& target) {
-    if (!undefined_.may_be_undefined(read, run, target, record(read, run, target))) return;
+    if (!undefined_.may_be_undefined(read, run, record(read, run, target))) return;
     for (const unsigned lane : EachLane(run.lanes)) {
       for (uint32_t offset = 0; offset < read.size; offset += 4) {
         const unsigned bytes = std::min<uint64_t>(read.size - offset, 4);

@@ -15,6 +15,10 @@ Fate after(Cell cell, Cell old) {
   return cell.is_like(old) || (cell.writes != 0 && cell.is_strong == 0) ? Fate::Dropped : Fate::Kept;
 }
 
+Fate after_all(Cell cell, Cell old) {
+  return after(cell, old) == Fate::Dropped ? Fate::Dropped : Fate::Settled;
+}
+
 // Whether two strong accesses are meant to meet. A volatile one is only if it is a flag, and not data.
 // Between the lanes of a warp in shared memory, only a loop that waits makes a flag.
 bool may_meet(const Traits& a, const Traits& b, bool is_warp_synchronous) {
@@ -41,6 +45,15 @@ void Races::start() {
   known_for_ = watch_.launch;
 }
 
+// Between two barriers: the plain reads of a block, or the atomics of one place whose results go unread.
+inline Crowd Races::crowd_in_shared(const Present& now) const {
+  const Traits& traits = now.access.traits;
+  const bool is_alike =
+      traits.writes ? traits.strength == Strength::Atomic && !traits.observes : !traits.is_strong();
+  if (!is_alike || traits.is_async || !now.warp.groups.empty() || shared_.size() > 1) return {};
+  return {(now.block.synced + 1) << kPlaceBits | (traits.writes ? now.access.place : 0), Fate::PeerInBlock};
+}
+
 bool Races::add(const WarpAccess& access, const Run& run, const Target& target) {
   const device::Warp& warp = access.warp();
   const unsigned rank = warp.block().rank();
@@ -54,31 +67,35 @@ bool Races::add(const WarpAccess& access, const Run& run, const Target& target) 
     // Most cells are of earlier launches, or are other blocks' reads.
     const auto judge_quickly = [&](Cell old, Address line, WordMask words) __attribute__((always_inline)) {
       const uint64_t index = ((old.stamp >> kTimeBits) - launch.first) % kSerials;
-      if (index >= kSerials / 2 && launch.follows_all) return after(now.cell, old);
+      if (index >= kSerials / 2 && launch.follows_all) return after_all(now.cell, old);
       if (only_reads && index < launch.count && launch.first + index != now.block.name &&
           old.is_like(now.cell))
         return Fate::PeerInLaunch;
       return judge_global(now, old, line, words);
     };
-    return target.shadow->access(run.address, run.bytes, now.cell, judge_quickly);
+    const Crowd readers{static_cast<uint32_t>(launch.first), Fate::PeerInLaunch};
+    return target.shadow->access(run.address, run.bytes, now.cell,
+                                 only_reads && now.cell.is_strong == 0 ? readers : Crowd{}, judge_quickly);
   }
   if (run.space != Space::Shared || bounds_.is_reserved(run.address)) return true;
 
   now.cell.stamp = shared_stamp(rank, access.is_pending ? kPending : now.warp.now);
+  const Crowd crowd = crowd_in_shared(now);
   SharedShadow& shadow = shared_[device::rank_of(run.address)];
   for_each_line(run.address, run.bytes, [&](Address line, uint32_t offset, uint32_t size) {
     const size_t index = device::in_block(line, 0) / kLineBytes;
+    if (shadow.lines[index].is_crowded(words_touched(offset, size), crowd)) return;
     const auto judge_shared = [&](Cell old, WordMask words) __attribute__((always_inline)) {
       // Most cells are from before the latest barrier.
       if (old.stamp - shared_stamp(rank, 0) < now.block.synced && !access.traits.is_async_proxy)
-        return after(now.cell, old);
+        return after_all(now.cell, old);
       const Past past = past_in_shared(old);
       if (access.traits.is_async_proxy) [[unlikely]]
         check_proxy(now, past, line + uint64_t{4} * std::countr_zero(words));
       return judge(now, past, line, words);
     };
     for_each_word_mask(offset, size, [&](WordMask words, unsigned bytes) {
-      shadow.lines[index].add(now.cell.with_bytes(bytes), words, judge_shared,
+      shadow.lines[index].add(now.cell.with_bytes(bytes), words, crowd, judge_shared,
                               [&]() -> Spill& { return shadow.spill_at(index); });
     });
   });

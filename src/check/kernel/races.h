@@ -58,6 +58,7 @@ class Races {
     bool is_ordered;
   };
 
+  [[nodiscard]] inline Crowd crowd_in_shared(const Present& now) const;
   [[nodiscard]] Past past_in_shared(Cell cell) const;
   void for_each_shared_cell(Address address, uint32_t bytes, auto visit);
   uint64_t late_stamp(const Present& now, unsigned rank);

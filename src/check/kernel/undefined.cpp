@@ -73,9 +73,8 @@ void Undefined::copy_local(const device::Warp& warp, LaneMask lanes, uint32_t to
   }
 }
 
-bool Undefined::may_be_undefined(const WarpAccess& access, const Run& run, const Target& target,
-                                 bool was_defined) {
-  if (run.space == Space::Global) return !was_defined && !target.region->is_defined;
+bool Undefined::may_be_undefined(const WarpAccess& access, const Run& run, bool was_defined) {
+  if (run.space == Space::Global) return !was_defined;
   if (run.space != Space::Shared) return run.space == Space::Local;
   return words(access.warp(), {run.space, run.address}, 0)
       .may_be_undefined(within_block(run.address), run.bytes);

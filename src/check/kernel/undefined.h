@@ -19,7 +19,7 @@ class Undefined {
   void copy_local(const device::Warp& warp, LaneMask lanes, uint32_t to, uint32_t from, uint32_t bytes);
 
   // Whether a run may hold undefined bytes. `was_defined` is what Races::add said.
-  bool may_be_undefined(const WarpAccess& access, const Run& run, const Target& target, bool was_defined);
+  bool may_be_undefined(const WarpAccess& access, const Run& run, bool was_defined);
   // Of up to 8 bytes of a lane's access. The first read of undefined bytes becomes their origin.
   Taint read(const WarpAccess& access, const Run& run, const Target& target, unsigned lane, uint32_t offset,
              unsigned size);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <utility>
@@ -26,7 +27,22 @@ struct Spill {
 
 // What becomes of an old access. One that is alike and unordered, as two reads are, is a peer. Of its
 // peers an access keeps the farthest, since whatever is ordered with those two is likely to be with all.
-enum class Fate : uint8_t { Kept, Dropped, PeerInWarp, PeerInBlock, PeerInLaunch, PeerElsewhere };
+enum class Fate : uint8_t {
+  Kept,
+  Settled,  // kept, and ordered before the whole of the new access's Crowd
+  Dropped,
+  PeerInWarp,
+  PeerInBlock,
+  PeerInLaunch,
+  PeerElsewhere
+};
+
+// Accesses that cannot race with each other, such as the reads of a block between two barriers. Once a word
+// has two of them that are far apart, the rest would change nothing, and are not looked at.
+struct Crowd {
+  uint32_t name = 0;  // 0 for an access that is in none
+  Fate far = Fate::PeerElsewhere;
+};
 
 // All zeros is an empty one.
 class History {
@@ -34,10 +50,26 @@ class History {
   // Calls judge(old cell, the words in common) for each that overlaps, and then adds the new one. spill()
   // gives the line's Spill, and is called only when that is needed.
   template <class Judge, class FindSpill>
-  void add(Cell cell, WordMask words, Judge&& judge, FindSpill&& spill) {
-    judge_own(cell, words, judge);
-    if ((spilled_ & words) != 0) judge_spilled(cell, words, judge, spill());
+  void add(Cell cell, WordMask words, Crowd crowd, Judge&& judge, FindSpill&& spill) {
+    WordMask crowded = 0;
+    bool is_calm = crowd.name != 0 && cell.bytes == 0xf;
+    const auto judge_and_count = [&](Cell old, WordMask common) __attribute__((always_inline)) {
+      const Fate fate = judge(old, common);
+      is_calm &= fate != Fate::Kept;
+      crowded |= fate >= crowd.far && old.bytes == 0xf ? common : 0;
+      return fate;
+    };
+    judge_own(cell, words, judge_and_count);
+    if ((spilled_ & words) != 0) judge_spilled(cell, words, judge_and_count, spill());
     insert(cell, words, spill);
+    const uint64_t before = crowd_ >> kLineWords == crowd.name ? crowd_ : uint64_t{crowd.name} << kLineWords;
+    std::atomic_ref(crowd_).store(before | (is_calm ? crowded : 0), std::memory_order_relaxed);
+  }
+
+  // Whether add() can be left out. This alone needs no lock.
+  [[nodiscard]] bool is_crowded(WordMask words, Crowd crowd) {
+    const uint64_t known = std::atomic_ref(crowd_).load(std::memory_order_relaxed);
+    return known >> kLineWords == crowd.name && (words & ~known) == 0;
   }
 
   // Calls change(cell&) for every cell. It may empty it.
@@ -145,8 +177,13 @@ class History {
 
   std::array<uint64_t, kCells> cells_;
   std::array<WordMask, kCells> words_;
+  uint64_t crowd_;  // its name, above the words that it has filled
   WordMask spilled_;
 };
+
+constexpr WordMask words_touched(uint32_t offset, uint32_t size) {
+  return ~WordMask{0} >> (kLineWords - 1 - (offset + size - 1) / 4) & ~WordMask{0} << offset / 4;
+}
 
 // Calls visit(words, bytes of each) for the whole words in a part of a line, and for those at its ends.
 template <class Visit>

@@ -151,7 +151,7 @@ void Memory::access(const ActivityPointer& by, Address address, uint64_t size, d
         state_->findings.add(describe_stream_race(region, earlier, visit));
       return Fate::Kept;
     };
-    shadow->access(start, part, cell, judge);
+    shadow->access(start, part, cell, {}, judge);
   });
 }
 

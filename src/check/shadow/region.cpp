@@ -20,9 +20,10 @@ uint64_t key_of(Address address, const Activity& activity, Scope scope) {
 
 }  // namespace
 
-Shadow::Shadow(Address address, uint64_t size)
-    : first_(address - address % kLineBytes),
-      line_count_((address + size - first_ + kLineBytes - 1) / kLineBytes),
+Shadow::Shadow(const Allocation& allocation)
+    : first_(allocation.address - allocation.address % kLineBytes),
+      line_count_((allocation.address + allocation.size - first_ + kLineBytes - 1) / kLineBytes),
+      tracks_definedness_(!allocation.is_defined),
       lines_(zeroed_bytes(line_count_ * sizeof(Line), true)) {}
 
 Spill* Shadow::make_spills() {
@@ -116,7 +117,7 @@ std::vector<report::Place> Region::places() const {
 std::shared_ptr<Shadow> Region::open(const std::optional<Visit>& visit) {
   const std::lock_guard lock(mutex_);
   if (is_freed()) return nullptr;
-  if (shadow_ == nullptr) shadow_ = std::make_shared<Shadow>(address, size);
+  if (shadow_ == nullptr) shadow_ = std::make_shared<Shadow>(*this);
   if (!visit) return shadow_;
   const Activity& activity = *visit->actor->activity;
   std::erase_if(visits_, [&](const Visit& old) {

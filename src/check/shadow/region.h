@@ -36,23 +36,24 @@ struct Visit {
 // The shadow proper, which is let go when the allocation is freed and no kernel is using it.
 class Shadow {
  public:
-  Shadow(device::Address address, uint64_t size);
+  explicit Shadow(const Allocation& allocation);
 
   // Adds an access to the histories, with judge(old cell, its line's address, words), and notes that what
   // it writes is defined. Returns whether all the bytes were defined before.
   template <class Judge>
-  bool access(device::Address address, uint64_t size, Cell cell, Judge&& judge) {
+  bool access(device::Address address, uint64_t size, Cell cell, Crowd crowd, Judge&& judge) {
     bool was_defined = true;
     for_each_line(address, size, [&](device::Address start, uint32_t offset, uint32_t part) {
       Line& line = line_at(start);
+      if (line.history.is_crowded(words_touched(offset, part), crowd)) return;
       const std::lock_guard lock(line.lock);
+      was_defined &= !tracks_definedness_ || (byte_mask(offset, part) & ~line.defined) == 0;
       for_each_word_mask(offset, part, [&](WordMask words, unsigned bytes) {
         line.history.add(
-            cell.with_bytes(bytes), words,
+            cell.with_bytes(bytes), words, was_defined ? crowd : Crowd{},
             [&](Cell old, WordMask common) { return judge(old, start, common); },
             [&]() -> Spill& { return spill_at(start); });
       });
-      was_defined &= (byte_mask(offset, part) & ~line.defined) == 0;
       if (cell.writes != 0) line.defined |= byte_mask(offset, part);
     });
     return was_defined;
@@ -75,9 +76,10 @@ class Shadow {
  private:
   struct alignas(64) Line {
     ByteMask defined;
-    History history;
+    [[no_unique_address]] History history;
     SpinLock lock;
   };
+  static_assert(sizeof(Line) == kLineBytes);
   struct Publication {
     ActivityPointer by;
     Knowledge knowledge;
@@ -94,6 +96,7 @@ class Shadow {
 
   device::Address first_;
   uint64_t line_count_;
+  bool tracks_definedness_;
   std::shared_ptr<void> lines_;
   std::atomic<Spill*> spills_ = nullptr;
   std::atomic<bool> has_publications_ = false;

@@ -56,6 +56,21 @@ TEST(Races, AWriterIsComparedWithReadersOtherThanItself) {
   EXPECT_THAT(finding_in(all_read + last_writes, 64, 8).advice, HasSubstr("Blocks run in no order"));
 }
 
+TEST(Races, AWriteEndsTheSparingOfReads) {
+  const auto places_found = [&](const std::string& who, const std::string& space, const std::string& address,
+                                const LaunchShape& shape) {
+    CheckedKernel kernel(
+        who + "setp.eq.u32 p0, r4, 2; setp.eq.u32 p1, r4, 3; @p0 st." + space + ".u32 [" + address +
+        "], r4;\n"
+        "@!p1 ld." +
+        space + ".u32 r1, [" + address + "];\n @p1 ld." + space + ".u32 r1, [" + address + "];");
+    return kernel.kinds(shape);
+  };
+  // The third writes: it races with the two readers before it, and with the fourth's own read.
+  EXPECT_EQ(places_found("mov.u32 r4, block;", "global", "data", {{4}, {1}}), Kinds(2, Kind::Race));
+  EXPECT_EQ(places_found("shr.u32 r4, tid, 5;", "shared", "tile", {{1}, {128}}), Kinds(2, Kind::Race));
+}
+
 TEST(Races, BytesOfOneWordAreApart) {
   const std::string own_byte = "cvt.u64.u32 d1, r1; add.u64 d1, d1, data; st.global.u8 [d1], tid;";
   EXPECT_EQ(kinds_in("mad.lo.u32 r1, tid, 4, block;" + own_byte, 64, 4), kNone);
