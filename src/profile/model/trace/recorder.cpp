@@ -103,11 +103,11 @@ bool Recorder::is_ahead() const {
 // Those of the latest turn through the segment. Other lanes of the warp may have run since it began, and it
 // may even have been timed.
 Access* Recorder::accesses_of(Tally& tally, uint32_t segment) {
-  for (auto step = trace_->steps.rbegin(); step != trace_->steps.rend(); ++step) {
-    const Segment& found = tally.code.segments[step->tally == &tally ? step->segment : 0];
-    if (step->tally != &tally || found.rolled != segment) continue;
-    const unsigned turns_before = step->segment == segment ? 0 : kUnrolling - 1;
-    return &trace_->accesses[step->first_access + turns_before * found.accesses];
+  for (size_t index = trace_->steps.size(); index-- > 0;) {
+    const Step& step = trace_->steps[index];
+    if (step.tally != &tally || tally.code.segments[step.segment].rolled != segment) continue;
+    const unsigned turns_before = step.segment == segment ? 0 : kUnrolling - 1;
+    return &trace_->accesses[step.first_access + turns_before * tally.code.segments[segment].accesses];
   }
   return nullptr;
 }
