@@ -3,6 +3,7 @@
 
 record: on a machine with an H100, run the tour's examples, and keep their results and times.
 figures: profile them on Heddle, and rewrite the page's tables, plot and quoted output.
+quotations: rewrite only the quoted output, which takes far less time.
 """
 
 import argparse
@@ -192,8 +193,13 @@ def figures() -> None:
     PAGE.with_name("tour-latency.svg").write_text(plot_latency())
 
 
+def quotations() -> None:
+    text = PAGE.read_text()
+    PAGE.write_text(FIGURE.sub(lambda each: figure(each) if each[2] in ("run", "check") else each[0], text))
+
+
 def main() -> None:
-    actions = {"record": record, "figures": figures}
+    actions = {"record": record, "figures": figures, "quotations": quotations}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("action", choices=actions)
     actions[parser.parse_args().action]()
