@@ -1,7 +1,8 @@
 """Check each program twice: with -DBUG it must be blamed at a marked line, and without it must be clean.
 
 "// finds: KIND|KIND" names the kinds that are right, or "none", and "// <- here" marks the lines.
-"// heddle: OPTIONS" adds options of `heddle check`. Run it as `python3 -m tests.bugs.run_programs`.
+"// heddle: OPTIONS" adds options of `heddle check`, and "// not with: FLAG" names a flag of nvcc's
+under which the checker is known to be wrong. Run it as `python3 -m tests.bugs.run_programs`.
 """
 
 import argparse
@@ -63,6 +64,8 @@ def main():
     runs = {}
     for source in map(Path.resolve, args.sources):
         if args.quick and SLOW_HEADERS.search(source.read_text()):
+            continue
+        if directive(source, "not with") in args.flags.split():
             continue
         runs[source.stem] = (source, False)
         if directive(source, "finds") != "none":

@@ -10,8 +10,8 @@ __global__ void queue(unsigned* produced, int* out) {
 #else
   while (atomicAdd(produced, 0) < 32) {
 #endif
-    __nanosleep(pause);  // <- here
-    if (pause < 256) pause *= 2;
+    __nanosleep(pause);           // <- here
+    if (pause < 256) pause *= 2;  // <- here
   }
   out[threadIdx.x] = 1;
 }

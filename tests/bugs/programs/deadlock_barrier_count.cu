@@ -1,5 +1,6 @@
 // A cuda::barrier expects one arrival more than the block has threads.
 // finds: deadlock|barrier
+// not with: -G
 #include <cuda/barrier>
 
 #include "buffer.h"
