@@ -4,7 +4,7 @@ import math
 from html import escape
 from typing import NamedTuple
 
-SIDE, LEFT, TOP, BOTTOM, RIGHT = 520, 60, 20, 50, 30
+SIDE, LEFT, TOP, BOTTOM, RIGHT = 520, 60, 20, 50, 90
 BAND = 0.2  # the error that is shaded, beyond which a point is named
 TICKS = [step * 10**power for power in range(6) for step in (1, 2, 5)]
 
