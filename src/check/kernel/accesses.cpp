@@ -93,38 +93,39 @@ void ClusterChecker::store(const Site& site, const jit::Call& call) {
   if (!locks_.empty()) locks_.accessed(access);
 }
 
+// Gives the taints of the old values. Recording a write defines global memory, so those are read first.
+void ClusterChecker::record_update(const Site& site, const jit::Call& call, const WarpAccess& access,
+                                   const Piece& piece, std::span<Taint> taken) {
+  const auto& [run, target] = piece;
+  const unsigned size = std::min<unsigned>(access.size, 8);
+  const bool was_defined =
+      run.space != Space::Global || target.region->is_defined ||
+      (run.bytes <= kLineBytes && target.shadow->undefined_bytes(run.address, run.bytes) == 0);
+  const bool is_doubtful = undefined_.may_be_undefined(access, run, was_defined);
+  for (const unsigned lane : EachLane(is_doubtful ? run.lanes : 0))
+    taken[lane] = undefined_.read(access, run, target, lane, 0, size);
+  record(access, run, target);
+  for (const unsigned lane : EachLane(run.lanes)) {
+    const auto own = call.values[site.taints].get<Taint>(lane);
+    const Taint either = std::max(own, taken[lane]);
+    if (!is_undefined(either)) continue;
+    undefined_.define(call.warp, run_of_lane(access, lane));
+    undefined_.write(access, run, target, lane, 0, size,
+                     call.instruction.has(Modifier::Exch) ? own : either | kUndefinedBytes | kComputed);
+  }
+}
+
 void ClusterChecker::update(const Site& site, const jit::Call& call, const jit::Operation& operation) {
   const ptx::Instruction& instruction = call.instruction;
-  const size_t address = instruction.opcode == ptx::Opcode::Atom ? 1 : 0;
   WarpAccess access = access_of(site, call, site.traits);
-  access.set_addresses(call.operand(address), site.space);
-  const device::Lanes given = call.values[site.taints];
-  const bool is_tainted = has_undefined(given);
-  const bool replaces = instruction.has(Modifier::Exch);
-  const unsigned size = std::min<unsigned>(access.size, 8);
+  access.set_addresses(call.operand(instruction.opcode == ptx::Opcode::Atom ? 1 : 0), site.space);
   std::array<Taint, device::kWarpSize> taken{};
 
   std::unique_lock in_order(commons_.atomics, std::defer_lock);
   if (site.traits.observes && site.space != Space::Shared) in_order.lock();
   pieces_.clear();
   bounds_.admit(access, Runs(access), [&](const Run& run, const Target& target) {
-    pieces_.push_back({run, target});
-    // Recording a write defines global memory, so this comes first.
-    const bool was_defined =
-        run.space != Space::Global || target.region->is_defined ||
-        (run.bytes <= kLineBytes && target.shadow->undefined_bytes(run.address, run.bytes) == 0);
-    const bool is_doubtful = undefined_.may_be_undefined(access, run, was_defined);
-    for (const unsigned lane : EachLane(is_doubtful ? run.lanes : 0))
-      taken[lane] = undefined_.read(access, run, target, lane, 0, size);
-    record(access, run, target);
-    if (!is_doubtful && !is_tainted) return;
-    undefined_.define(call.warp, run);
-    for (const unsigned lane : EachLane(run.lanes)) {
-      const Taint own = given.get<Taint>(lane);
-      const Taint either = std::max(own, taken[lane]);
-      undefined_.write(access, run, target, lane, 0, size,
-                       replaces || !is_undefined(either) ? own : either | kUndefinedBytes | kComputed);
-    }
+    record_update(site, call, access, pieces_.emplace_back(Piece{run, target}), taken);
   });
   if (flags_.begin_write(access, site)) {
     for (const auto& [run, target] : pieces_) flags_.write(access, run, target);

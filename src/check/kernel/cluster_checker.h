@@ -71,6 +71,8 @@ class ClusterChecker final : public device::ClusterObserver {
   bool record(const WarpAccess& access, const Run& run, const Target& target);
   void load(const Site& site, const jit::Call& call, WarpAccess& access, size_t first_taint);
   void store(const Site& site, const jit::Call& call);
+  void record_update(const Site& site, const jit::Call& call, const WarpAccess& access, const Piece& piece,
+                     std::span<Taint> taken);
   void update(const Site& site, const jit::Call& call, const jit::Operation& operation);
   void fence(const Site& site, const jit::Call& call);
 
