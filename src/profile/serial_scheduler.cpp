@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cfenv>
 #include <utility>
 
 namespace heddle::profile {
@@ -91,6 +92,7 @@ void SerialScheduler::release() {
 }
 
 void SerialScheduler::serve() {
+  std::fesetenv(FE_DFL_ENV);  // the thread starts with the rounding of the one that made it
   Lock lock(mutex_);
   while (true) {
     const bool is_starving = steps_while_busy_ >= kMostStepsAwaited && polls_due_ != 0 && !parked_.empty();
