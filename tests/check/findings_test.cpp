@@ -27,7 +27,7 @@ class FindingsTest : public testing::Test {
 
   std::map<uint64_t, report::Finding> told;
   Findings findings{[this](uint64_t id, const report::Finding& finding) { told[id] = finding; }};
-  ApiErrors errors{findings, [](int, bool) { return std::string("an error"); }};
+  ApiErrors errors{findings, [](std::string_view, int, bool) { return std::string("an error"); }};
 };
 
 TEST_F(FindingsTest, TheUsersLinesInAnyOrderAreOneFinding) {
