@@ -16,10 +16,24 @@ bool is_register_write(const ptx::Value& value) {
   return value.kind == ValueKind::Register && value.is_destination;
 }
 
+// Under -G, atomicCAS is a function that calls another.
+bool calls_swap(const ptx::Module& module, const ptx::Instruction& call, unsigned depth = 0) {
+  constexpr unsigned kDeepest = 2;
+  if (call.opcode != Opcode::Call || call.operand(1)[0].kind != ValueKind::Function || depth == kDeepest)
+    return false;
+  return std::ranges::any_of(module.functions[call.operand(1)[0].index].body,
+                             [&](const ptx::Instruction& each) {
+                               return each.has(ptx::Modifier::Cas) || calls_swap(module, each, depth + 1);
+                             });
+}
+
 }  // namespace
 
-Flow::Flow(const ptx::Function& function)
-    : function_(function), readers_(function.registers.size()), is_constant_(function.registers.size()) {
+Flow::Flow(const ptx::Module& module, const ptx::Function& function)
+    : module_(module),
+      function_(function),
+      readers_(function.registers.size()),
+      is_constant_(function.registers.size()) {
   std::vector<unsigned> definitions(function.registers.size());
   for (uint32_t index = 0; index < function.body.size(); ++index) {
     const ptx::Instruction& instruction = function.body[index];
@@ -49,11 +63,18 @@ bool Flow::is_constant(const ptx::Value& value) const {
 }
 
 bool Flow::is_guess(const ptx::Value& value, unsigned moves) const {
-  constexpr unsigned kMostMoves = 3;
+  constexpr unsigned kMostMoves = 6;
   if (value.kind != ValueKind::Register || moves > kMostMoves) return false;
   return std::ranges::any_of(readers_[value.index], [&](uint32_t index) {
     const ptx::Instruction& reader = function_.body[index];
     if (reader.opcode == Opcode::Mov) return is_guess(reader.values[0], moves + 1);
+    if (reader.opcode == Opcode::St && reader.space() == ptx::Space::Param) {
+      const auto call =
+          std::find_if(function_.body.begin() + index, function_.body.end(),
+                       [](const ptx::Instruction& each) { return each.opcode == Opcode::Call; });
+      return call != function_.body.end() && call->operand(2).size() == 3 &&
+             call->operand(2)[1].index == reader.values[0].index && calls_swap(module_, *call);
+    }
     return reader.has(ptx::Modifier::Cas) && is_register_read(reader.operand(2)[0]) &&
            reader.operand(2)[0].index == value.index;
   });

@@ -12,7 +12,7 @@ namespace heddle::check {
 
 class Flow {
  public:
-  explicit Flow(const ptx::Function& function);
+  Flow(const ptx::Module& module, const ptx::Function& function);
 
   // Sets `observes`, `steers` and `polls` for the result of a strong load or an atomic.
   void follow_result(uint32_t instruction, Traits& traits) const;
@@ -29,6 +29,7 @@ class Flow {
     uint32_t last;
   };
 
+  const ptx::Module& module_;
   const ptx::Function& function_;
   std::vector<std::vector<uint32_t>> readers_;  // by register
   std::vector<bool> is_constant_;

@@ -42,7 +42,7 @@ class Pass {
       : function_(function),
         subject_{setting.module, function, setting.kernel, setting.locals, setting.block},
         provenance_(setting.module, function, arguments),
-        flow_(function),
+        flow_(setting.module, function),
         writer_(function),
         taints_(subject_, writer_) {}
 

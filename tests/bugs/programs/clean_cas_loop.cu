@@ -1,6 +1,5 @@
 // No mistake: the usual atomic maximum of floats, which starts with a plain read.
 // finds: none
-// not with: -G
 #include "buffer.h"
 
 __global__ void maximum(int* best) {
