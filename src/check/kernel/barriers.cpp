@@ -10,6 +10,10 @@ namespace {
 using device::EachLane;
 using report::FindingKind;
 
+constexpr const char* kSameBarrierAdvice =
+    "Every thread must reach the same __syncthreads(). Move it out of the branch, or give the loop the "
+    "same number of turns in every thread.";
+
 bool can_reach(const ptx::Function& function, uint32_t from, uint32_t to) {
   std::vector<bool> is_reached(function.body.size());
   for (std::vector<uint32_t> pending = {from}; !pending.empty();) {
@@ -58,10 +62,8 @@ void Barriers::arrive(const device::Split& split, const device::BarrierArrival& 
   // Warps may meet at different named barriers, but not at different __syncthreads(), and lanes never.
   const Arrival& other = arrival.id == 0 && arrival.threads == 0 ? first : (last.warp == &warp ? last : own);
   if (other.position.place != own.position.place && other.is_aligned && own.is_aligned) {
-    report_mismatch(
-        other, own, "threads of one block wait at different barriers, as if they were one",
-        "Every thread must reach the same __syncthreads(). Move it out of the branch, or give the loop the "
-        "same number of turns in every thread.");
+    report_mismatch(other, own, "threads of one block wait at different barriers, as if they were one",
+                    kSameBarrierAdvice);
   }
   if (first.threads != own.threads && first.threads != 0 && own.threads != 0) {
     report_mismatch(first, own,
@@ -130,10 +132,7 @@ void Barriers::check_skipping(const device::Block& block, const Arrival& arrival
           .summary = "some threads of a block skip a barrier that the others wait at",
           .places = {watch_.place("barrier", *arrival.warp, device::first_lane(barrier.lanes), barrier.place),
                      watch_.place("went on", *warp, device::first_lane(latest.lanes), latest.place)},
-          .advice =
-              "Every thread must reach the same __syncthreads(). Move it out of the branch, or give the loop "
-              "the "
-              "same number of turns in every thread."};
+          .advice = kSameBarrierAdvice};
     });
   }
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "check/kernel/cluster_checker.h"
+#include "jit/ops/reduction.h"
 
 namespace heddle::check {
 namespace {
@@ -172,8 +173,7 @@ void ClusterChecker::small_copy(const Site& site, const jit::Call& call) {
 // Each write to shared memory is followed by the mbarrier that it signals.
 void ClusterChecker::bulk_copy(const Site& site, const jit::Call& call) {
   const Traits traits{.is_async = true, .is_async_proxy = true};
-  const bool reduces = call.instruction.has_any({Modifier::Add, Modifier::Min, Modifier::Max, Modifier::Inc,
-                                                 Modifier::Dec, Modifier::And, Modifier::Or, Modifier::Xor});
+  const bool reduces = jit::combine_of(call.instruction).has_value();
   const bool stores_globally = call.instruction.space() == ptx::Space::Global;
   for (size_t index = 0; index < touches_.size(); ++index) {
     const Touch& touch = touches_[index];
