@@ -87,16 +87,14 @@ uint64_t Bounds::object_id(device::Pointer pointer, const Target& target) const 
 }
 
 Object Bounds::object_at(device::Pointer pointer) const {
-  if (pointer.space == Space::Local) return {0, "a local variable"};
+  if (pointer.space == Space::Local) return {"a local variable"};
   if (pointer.space == Space::Global) {
     const std::shared_ptr<Region> region = watch_.memory.nearest(pointer.address);
-    return region != nullptr ? Object{region->address, region->describe(), region->places()}
-                             : Object{0, "global memory"};
+    return region != nullptr ? Object{region->describe(), region->places()} : Object{"global memory"};
   }
   const SharedVariable* variable = nearest_shared(offset_in_block(pointer.address), {});
-  if (variable == nullptr) return {0, "shared memory"};
-  return {variable->start,
-          fmt::format("`{}`", source_name(watch_.kernel().module.variables[variable->variable]))};
+  if (variable == nullptr) return {"shared memory"};
+  return {fmt::format("`{}`", source_name(watch_.kernel().module.variables[variable->variable]))};
 }
 
 }  // namespace heddle::check

@@ -20,7 +20,6 @@ struct Target {
 
 // An object as a report names it.
 struct Object {
-  uint64_t id = 0;
   std::string name;
   std::vector<report::Place> places;
 };
