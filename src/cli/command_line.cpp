@@ -91,6 +91,9 @@ class CommandLine {
     add_setting("--threads", "N", settings_.threads, "Worker threads (default: the cores available)");
     add_setting("--tensor-math", "exact|host", settings_.tensor_math,
                 "Tensor cores give the card's bits (default), or faster IEEE sums");
+    command->add_flag_callback(
+        "--one-arch", [] { set_variable(kOneArchitectureVariable, "1"); },
+        "Builds compile only the architecture that suits the device, to save time");
     command->formatter(std::make_shared<TargetHelp>())->callback(std::move(action));
     target_commands_[name] = command;
     return command;
@@ -194,7 +197,10 @@ class CommandLine {
 [[noreturn]] void become_adapted_nvcc(const std::string& nvcc, const Words& words) {
   unsetenv(kAdaptedNvccVariable);
   const unsigned architecture = device::machine_from_environment().spec.architecture();
-  become(nvcc_command(nvcc, adapt_nvcc_arguments(with_flags_from_environment(words), architecture)));
+  Words arguments = with_flags_from_environment(words);
+  if (environment_variable(kOneArchitectureVariable) == "1")
+    arguments = keep_one_architecture(arguments, architecture);
+  become(nvcc_command(nvcc, adapt_nvcc_arguments(arguments, architecture)));
 }
 
 }  // namespace

@@ -60,6 +60,15 @@ std::string virtual_architecture_in(std::string_view text) {
   return std::string(text.substr(start, text.find_first_of(",\"]", start) - start));
 }
 
+// 90 for -gencode arch=compute_90a,code=sm_90a, and nothing for any other option.
+std::optional<unsigned> generation_of(const Option& option) {
+  if (option.kind != Kind::GenerateCode) return std::nullopt;
+  const std::string name = virtual_architecture_in(*option.value);
+  unsigned number = 0;
+  if (llvm::StringRef(name).substr(name.find('_') + 1).consumeInteger(10, number)) return std::nullopt;
+  return number;
+}
+
 // Each virtual architecture is compiled to PTX anyway, so embedding it as well takes no time.
 Words flags_to_embed_ptx(const std::vector<Option>& options) {
   if (has_any(options,
@@ -105,6 +114,25 @@ Words adapt_nvcc_arguments(const Words& arguments, unsigned architecture) {
     if (option.value) adapted.push_back(*option.value);
   }
   return adapted;
+}
+
+Words keep_one_architecture(const Words& arguments, unsigned architecture) {
+  std::vector<Option> options = parse_options(arguments);
+  std::set<unsigned> generations;
+  for (const Option& option : options) {
+    if (const auto generation = generation_of(option)) generations.insert(*generation);
+  }
+  auto chosen = generations.upper_bound(architecture);
+  if (chosen != generations.begin()) --chosen;
+  Words kept;
+  for (Option& option : options) {
+    if (const auto generation = generation_of(option); generation && *generation != *chosen) continue;
+    if (option.kind == Kind::Architecture && (option.value == "all" || option.value == "all-major"))
+      option.value = "native";
+    kept.push_back(option.name);
+    if (option.value) kept.push_back(*option.value);
+  }
+  return kept;
 }
 
 bool names_a_target(const Words& arguments) {

@@ -11,6 +11,13 @@ namespace heddle::cli {
 // is the device's, which -arch=native means.
 Words adapt_nvcc_arguments(const Words& arguments, unsigned architecture);
 
+// Set to 1 to have builds pass through keep_one_architecture.
+inline constexpr const char* kOneArchitectureVariable = "HEDDLE_ONE_ARCH";
+
+// The same build, but for only one of its architectures: the newest that the device can run, or else the
+// oldest.
+Words keep_one_architecture(const Words& arguments, unsigned architecture);
+
 // Whether the arguments say what GPU to compile for.
 bool names_a_target(const Words& arguments);
 

@@ -44,6 +44,18 @@ TEST(Nvcc, AddsNoTargetWhereNvccWouldRefuseIt) {
               ElementsAre("-cudart=shared", "-lineinfo", "-cubin", "-gencode", "arch=compute_90,code=sm_90"));
 }
 
+TEST(Nvcc, KeepsTheOneArchitectureThatSuitsTheDevice) {
+  const std::string old = "arch=compute_80,code=[compute_80,sm_80]";
+  const std::string own = "code=sm_90a,arch=compute_90a";
+  const Words arguments = {"-gencode=arch=compute_100,code=sm_100", "-gencode", own, "-gencode=" + old,
+                           "a.cu"};
+  EXPECT_THAT(keep_one_architecture(arguments, 90), ElementsAre("-gencode", own, "a.cu"));
+  EXPECT_THAT(keep_one_architecture(arguments, 89), ElementsAre("-gencode", old, "a.cu"));
+  EXPECT_THAT(keep_one_architecture(arguments, 75), ElementsAre("-gencode", old, "a.cu"));
+  EXPECT_THAT(keep_one_architecture({"-arch=all-major"}, 90), ElementsAre("-arch", "native"));
+  EXPECT_THAT(keep_one_architecture({"-gencode", "typo"}, 90), ElementsAre("-gencode", "typo"));
+}
+
 TEST(Nvcc, LeavesOtherToolsFlagsAlone) {
   EXPECT_FALSE(names_a_target({"-Xptxas", "-arch=sm_90"}));
   EXPECT_TRUE(names_a_target({"-Xptxas=-v", "-arch=sm_90"}));
