@@ -1,5 +1,5 @@
 heddle_part(cli USES ptx device report LIBRARIES heddle_api_table cuda_headers llvm_headers
-            EXCEPT main.cpp preload/nvcc_hook.cpp)
+            EXCEPT main.cpp preload/compiler_hook.cpp preload/nvcc_hook.cpp)
 set_source_files_properties(check.cpp command_line.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_BUILD_NVCC=\"${HEDDLE_NVCC}\"")
 
@@ -9,7 +9,7 @@ target_link_libraries(heddle_command PRIVATE heddle_cli)
 target_link_options(heddle_command PRIVATE -Wl,--as-needed)
 
 # Every process of a run loads this, so it links nothing but libc.
-add_library(heddle_nvcc SHARED preload/nvcc_hook.cpp)
+add_library(heddle_nvcc SHARED preload/compiler_hook.cpp preload/nvcc_hook.cpp)
 target_compile_options(heddle_nvcc PRIVATE -fno-sanitize=all)
 target_link_options(heddle_nvcc PRIVATE -fno-sanitize=all -Wl,--as-needed)
 add_dependencies(heddle_command heddle_nvcc heddle_check_hooks heddle_cuda heddle_cudart heddle_cublas heddle_cublasLt
