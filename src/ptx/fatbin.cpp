@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "ptx/cubin_info.h"
+#include "ptx/cubin_text.h"
 #include "ptx/fatbin_entry.h"
 #include "support/bytes.h"
 #include "support/elf.h"
@@ -18,7 +19,7 @@ namespace heddle::ptx {
 namespace {
 
 using Bytes = std::span<const std::byte>;
-using Texts = std::vector<std::string>;
+using Sources = std::vector<Source>;
 
 constexpr std::string_view kWrapperMagic = "\xB1\x43\x62\x46";  // FATBINC_MAGIC
 
@@ -33,17 +34,6 @@ __fatBinC_Wrapper_t read_wrapper(const void* address) {
   __fatBinC_Wrapper_t wrapper{};
   std::memcpy(&wrapper, address, sizeof wrapper);
   return wrapper;
-}
-
-// With -lineinfo or -G, ptxas keeps the text, with a NUL for each line's end. Once linked, a cubin has
-// such a section for each of its files.
-Texts texts_in_cubin(Bytes cubin) {
-  Texts texts;
-  for (const ElfSection& section : elf_sections(cubin)) {
-    if (!section.name.starts_with(".nv_debug_ptx_txt")) continue;
-    std::ranges::replace(texts.emplace_back(as_text(section.bytes)), '\0', '\n');
-  }
-  return texts;
 }
 
 // Greater is better: the newest that the device can run, or else the oldest.
@@ -71,31 +61,31 @@ std::string up_to_nul(std::string text) {
 
 // The card would run the fittest cubin, so if that is a better fit than any PTX entry, its own text is
 // the code that the program expects.
-Texts texts_in_fatbin(Bytes fatbin, unsigned architecture) {
+Sources sources_in_fatbin(Bytes fatbin, unsigned architecture) {
   const std::vector<FatbinEntry> entries = fatbin_entries(fatbin);
   const FatbinEntry* ptx = fittest(entries, FatbinEntry::Kind::Ptx, architecture);
   const FatbinEntry* cubin = fittest(entries, FatbinEntry::Kind::Cubin, architecture);
-  Texts texts;
+  Sources sources;
   if (cubin != nullptr && (ptx == nullptr || fitness(*cubin, architecture) > fitness(*ptx, architecture))) {
-    texts = texts_in_cubin(as_bytes(cubin->contents()));
+    sources = sources_in_cubin(as_bytes(cubin->contents()));
   }
-  if (texts.empty() && ptx != nullptr) texts.push_back(up_to_nul(ptx->contents()));
-  return texts;
+  if (sources.empty() && ptx != nullptr) sources.push_back({.text = up_to_nul(ptx->contents())});
+  return sources;
 }
 
 // Empty if any part of the image has no PTX.
-Texts texts_in(Bytes image, unsigned architecture) {
+Sources sources_in(Bytes image, unsigned architecture) {
   const std::string_view text = as_text(image);
   // The copy is aligned, as the ELF reader requires.
-  if (text.starts_with(kElfMagic)) return texts_in_cubin(as_bytes(std::string(text)));
-  if (!text.starts_with(kFatbinMagic)) return {up_to_nul(std::string(text))};
-  Texts texts;
+  if (text.starts_with(kElfMagic)) return sources_in_cubin(as_bytes(std::string(text)));
+  if (!text.starts_with(kFatbinMagic)) return {Source{.text = up_to_nul(std::string(text))}};
+  Sources sources;
   for (const Bytes fatbin : split_fatbins(image)) {
-    Texts more = texts_in_fatbin(fatbin, architecture);
+    Sources more = sources_in_fatbin(fatbin, architecture);
     if (more.empty()) return {};
-    std::ranges::move(more, std::back_inserter(texts));
+    std::ranges::move(more, std::back_inserter(sources));
   }
-  return texts;
+  return sources;
 }
 
 // From the cubins that the card would run.
@@ -121,26 +111,27 @@ bool is_nvidias_device_runtime(const std::string& text) {
 std::vector<Source> extract_all(std::span<const Bytes> images, unsigned architecture, std::string_view name) {
   std::vector<Source> sources;
   for (const Bytes image : images) {
-    Texts texts;
+    Sources found;
     RegisterCounts registers;
     try {
-      texts = texts_in(image, architecture);
+      found = sources_in(image, architecture);
       registers = register_counts_in(image, architecture);
     } catch (const Error& error) {
       throw Error(describe_damage(name, error));
     }
-    if (texts.empty()) {
+    if (found.empty()) {
       throw NoPtx(
           fmt::format("{0} holds only machine code, and Heddle runs PTX.\n"
                       "  Build it under `heddle run -- COMMAND`, or give nvcc -arch=sm_{1} (which embeds PTX "
                       "too) or -lineinfo.",
                       name, architecture));
     }
-    for (std::string& text : texts) {
-      if (is_nvidias_device_runtime(text)) continue;
-      sources.push_back(
-          {sources.empty() ? std::string(name) : fmt::format("{} (part {})", name, sources.size() + 1),
-           std::move(text), registers});
+    for (Source& source : found) {
+      if (is_nvidias_device_runtime(source.text)) continue;
+      source.name =
+          sources.empty() ? std::string(name) : fmt::format("{} (part {})", name, sources.size() + 1);
+      source.registers = registers;
+      sources.push_back(std::move(source));
     }
   }
   return sources;

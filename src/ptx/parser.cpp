@@ -3,8 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
+#include "ptx/grid_library.h"
 #include "ptx/parse/body_parser.h"
 #include "support/diagnostics.h"
 #include "support/hash.h"
@@ -12,12 +14,12 @@
 namespace heddle::ptx {
 namespace {
 
-constexpr unsigned kNewestVersion = 91;
+constexpr unsigned kNewestVersion = 95;
 
 class UnitParser {
  public:
   UnitParser(const Source& source, Linker& linker)
-      : state_(source, linker), lexer_(state_.lexer), module_(linker.module), registers_(source.registers) {
+      : state_(source, linker), lexer_(state_.lexer), module_(linker.module), source_(source) {
     linker.start_unit();
     module_.units.push_back({.name = source.name});
   }
@@ -41,9 +43,9 @@ class UnitParser {
     }
     Unit& unit = module_.units.back();
     unit.version = major * 10 + minor;
-    if (unit.version > kNewestVersion) {
+    if (unit.version > kNewestVersion && !source_.is_assembled) {
       throw Unsupported(
-          fmt::format("{} is PTX ISA {}, and Heddle reads up to 9.1; compile it with CUDA 13.1 or older",
+          fmt::format("{} is PTX ISA {}, and Heddle reads up to 9.5; compile it with CUDA 13.5 or older",
                       unit.name, text));
     }
   }
@@ -182,7 +184,7 @@ class UnitParser {
     const std::string_view name = lexer_.expect(TokenKind::Word, "a function's name").text;
     const std::vector<Parameter> parameters = parse_parameters();
     function.name = name;
-    if (const auto known = registers_.find(function.name); known != registers_.end())
+    if (const auto known = source_.registers.find(function.name); known != source_.registers.end())
       function.card_registers = known->second;
     function.directives = parse_launch_directives();
     const uint32_t index = state_.linker.declare(lexer_, ValueKind::Function, name, linkage);
@@ -224,7 +226,7 @@ class UnitParser {
   UnitState state_;
   Lexer& lexer_;
   Module& module_;
-  const RegisterCounts& registers_;
+  const Source& source_;
 };
 
 }  // namespace
@@ -232,10 +234,12 @@ class UnitParser {
 Module parse(std::span<const Source> sources) {
   Module module;
   Linker linker(module);
-  for (const Source& source : sources) {
+  const auto add = [&](const Source& source) {
     UnitParser(source, linker).parse();
     module.hash = content_hash(module.hash + content_hash(source.text));
-  }
+  };
+  std::ranges::for_each(sources, add);
+  if (needs_grid_library(module)) add(grid_library());
   return module;
 }
 

@@ -80,6 +80,25 @@ std::vector<std::string_view> elf_symbols(std::span<const std::byte> file) {
   return names;
 }
 
+std::map<uint64_t, ElfTarget> elf_relocations(std::span<const std::byte> bytes, std::string_view name) {
+  const File file = open(bytes);
+  std::map<uint64_t, ElfTarget> targets;
+  for (const File::Elf_Shdr& section : checked(file.sections())) {
+    const auto add = [&](const File::Elf_Rel& entry, uint64_t addend) {
+      const auto* symbol =
+          checked(file.getRelocationSymbol(entry, checked(file.getSection(section.sh_link))));
+      if (symbol != nullptr) targets[entry.r_offset] = {symbol->st_shndx, symbol->st_value + addend};
+    };
+    const std::string_view own_name = checked(file.getSectionName(section));
+    if (own_name == ".rela" + std::string(name)) {
+      for (const File::Elf_Rela& entry : checked(file.relas(section))) add(entry, entry.r_addend);
+    } else if (own_name == ".rel" + std::string(name)) {
+      for (const File::Elf_Rel& entry : checked(file.rels(section))) add(entry, 0);
+    }
+  }
+  return targets;
+}
+
 std::vector<std::string_view> elf_imports(std::span<const std::byte> file) {
   std::vector<std::string_view> names;
   for_each_entry<File::Elf_Sym>(open(file), llvm::ELF::SHT_DYNSYM,

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,12 @@ struct ElfSection {
   std::span<const std::byte> bytes;
 };
 
+// What a relocation adds to the bytes that it applies to.
+struct ElfTarget {
+  uint32_t section = 0;
+  uint64_t offset = 0;
+};
+
 // Whether the file starts as such a file does.
 bool is_elf64(std::span<const std::byte> file);
 
@@ -27,6 +34,8 @@ std::vector<ElfSection> elf_sections(std::span<const std::byte> file);
 std::span<const std::byte> elf_section(std::span<const std::byte> file, std::string_view name);
 // The names in the symbol table, by index.
 std::vector<std::string_view> elf_symbols(std::span<const std::byte> file);
+// Those of the section of that name, by where they apply in it.
+std::map<uint64_t, ElfTarget> elf_relocations(std::span<const std::byte> file, std::string_view name);
 // The dynamic symbols that the file uses but does not define.
 std::vector<std::string_view> elf_imports(std::span<const std::byte> file);
 std::vector<std::string_view> elf_needed_libraries(std::span<const std::byte> file);

@@ -141,7 +141,7 @@ TEST(Parser, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(body_error(".local .b8 a[1 << 20][1 << 20];"), HasSubstr("over the limit"));
   EXPECT_THAT(error_from([] { module_of(".global .b8 a[2][1 << 38] = {{1}, {1}};"); }),
               HasSubstr("over the limit"));
-  EXPECT_THROW(parse(Source{"new.ptx", ".version 9.2\n.target sm_90"}), Unsupported);
+  EXPECT_THROW(parse(Source{"new.ptx", ".version 9.6\n.target sm_90"}), Unsupported);
 }
 
 TEST(Parser, DefersInstructionsThatItLacks) {

@@ -243,7 +243,7 @@ void BodyParser::append(Instruction instruction) {
   if (instruction.opcode == Opcode::Ret) {
     for (const RegisterParameter& result : register_results_) transfer(Opcode::St, result);
   }
-  instruction.location = location_;
+  instruction.location = location_ != 0 ? location_ : unit_.lines.location_of(instruction.line);
   function_.body.push_back(std::move(instruction));
 }
 

@@ -16,7 +16,7 @@ namespace heddle::ptx {
 // What the parsers of one PTX text share.
 struct UnitState {
   UnitState(const Source& source, Linker& shared)
-      : lexer(source), linker(shared), lines(lexer, shared.module) {}
+      : lexer(source), linker(shared), lines(lexer, shared.module, source.origins) {}
 
   Lexer lexer;
   Linker& linker;

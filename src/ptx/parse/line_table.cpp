@@ -6,6 +6,20 @@
 
 namespace heddle::ptx {
 
+LineTable::LineTable(Lexer& lexer, Module& module, const Origins& origins) : lexer_(lexer), module_(module) {
+  std::map<std::string_view, uint32_t> numbers;
+  for (const auto& [first_line, origin] : origins) {
+    uint32_t& location = origins_[first_line];
+    for (auto at = origin.rbegin(); at != origin.rend(); ++at) {
+      const auto [file, is_new] = numbers.try_emplace(at->first, module_.files.size());
+      if (is_new) module_.files.push_back(at->first);
+      location = add({file->second, at->second, 0}, location);
+    }
+  }
+}
+
+uint32_t LineTable::location_of(uint32_t line) const { return std::prev(origins_.upper_bound(line))->second; }
+
 // A file is numbered at its first mention, since nvcc names the files after the code.
 uint32_t LineTable::parse_file_number() {
   const auto [entry, is_new] = files_.try_emplace(parse_count(lexer_), module_.files.size());

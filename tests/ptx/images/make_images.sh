@@ -14,6 +14,12 @@ ptxas -arch=sm_90 -c -lineinfo 90.ptx -o first.o
 ptxas -arch=sm_90 -c -lineinfo second.ptx -o second.o
 nvlink -arch=sm_90 first.o second.o -o linked.cubin
 
+# Source lines, in each form that a cubin has them: alone, linked, and with the older kind of relocation.
+ptxas -arch=sm_90 -lineinfo "${2%/*}/lines.ptx" -o lines.cubin
+ptxas -arch=sm_75 -lineinfo "${2%/*}/lines.ptx" -o lines75.cubin
+ptxas -arch=sm_90 -c -lineinfo "${2%/*}/lines.ptx" -o lines.o
+nvlink -arch=sm_90 first.o lines.o -o lines_linked.cubin
+
 pack() {
   name=$1 mode=$2
   shift 2
