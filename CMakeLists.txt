@@ -1,4 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
+
+# pip reaches this without make, which would have installed the packages.
+if(SKBUILD)
+  find_program(CLANG clang++-19)
+  if(NOT CLANG)
+    message(FATAL_ERROR "Building Heddle needs Clang 19, LLVM 19 and a few libraries. On Debian or Ubuntu, run "
+                        "`scripts/install-packages.sh build` from Heddle's sources. docs/installing.md lists them.")
+  endif()
+endif()
+
 project(Heddle VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -28,10 +38,15 @@ include(cmake/Parts.cmake)
 include(cmake/ProfilePage.cmake)
 include(cmake/Toolkit.cmake)
 
-enable_testing()
 add_subdirectory(src)
 add_subdirectory(calibrate)
-add_subdirectory(tools)
-add_subdirectory(tests)
+
+option(BUILD_TESTING "Build the tests" ON)
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  enable_testing()
+  add_subdirectory(tools)
+  add_subdirectory(tests)
+endif()
 
 include(cmake/Install.cmake)

@@ -11,7 +11,7 @@ function(heddle_part name)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${headers}/${name}" SYMBOLIC)
   target_include_directories(heddle_${name} PUBLIC "${headers}")
   list(TRANSFORM arg_USES PREPEND heddle_)
-  target_link_libraries(heddle_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})
+  target_link_libraries(heddle_${name} PUBLIC ${arg_USES} fmt_headers PRIVATE ${arg_LIBRARIES})
 endfunction()
 
 # heddle_tests(NAME [LIBRARIES target...])

@@ -53,8 +53,7 @@ endif()
 # OpenBLAS starts its threads when it is loaded, so it is a module that only a library call loads. The module
 # is bound to itself, so that it and a BLAS of the program's own never meet.
 add_library(heddle_openblas MODULE math/openblas_module.c)
-target_link_libraries(heddle_openblas PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${OPENBLAS_ARCHIVE}>" "${GFORTRAN_LIBRARY}" m
-                                              Threads::Threads)
+target_link_libraries(heddle_openblas PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${OPENBLAS_ARCHIVE}>" m Threads::Threads)
 target_compile_options(heddle_openblas PRIVATE -fno-sanitize=all)
 target_link_options(heddle_openblas PRIVATE -fno-sanitize=all LINKER:-Bsymbolic LINKER:-z,defs
                     "LINKER:--script=${CMAKE_CURRENT_SOURCE_DIR}/math/openblas_module.ld")

@@ -1,7 +1,9 @@
 // Linked with the whole of OpenBLAS, as libheddle_openblas.so. These take the place of what it would call.
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <time.h>
 
 // OpenBLAS's own writes to standard output, which is the program's.
 void xerbla_(const char* routine, const int64_t* position, size_t length) {
@@ -15,3 +17,31 @@ __attribute__((visibility("hidden"))) int pthread_atfork(void (*prepare)(void), 
   (void)prepare, (void)parent, (void)child;
   return 0;
 }
+
+// All that LAPACK needs of the Fortran runtime, which the host may not have.
+#pragma GCC visibility push(hidden)
+
+void _gfortran_concat_string(size_t length, char* joined, size_t first_length, const char* first,
+                             size_t second_length, const char* second) {
+  for (size_t i = 0; i < length; ++i) {
+    if (i < first_length) {
+      joined[i] = first[i];
+    } else if (i - first_length < second_length) {
+      joined[i] = second[i - first_length];
+    } else {
+      joined[i] = ' ';
+    }
+  }
+}
+
+double _gfortran_pow_r8_i8(double base, int64_t exponent) { return pow(base, (double)exponent); }
+
+float _gfortran_pow_r4_i8(float base, int64_t exponent) { return (float)pow(base, (double)exponent); }
+
+// Its argument is an array's descriptor, which starts with the address of the user's and the system's times.
+float _gfortran_etime(float** times) {
+  (*times)[1] = 0;
+  return (*times)[0] = (float)clock() / CLOCKS_PER_SEC;
+}
+
+#pragma GCC visibility pop
