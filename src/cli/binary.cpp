@@ -12,7 +12,7 @@
 #include "ptx/fatbin_entry.h"
 #include "support/bytes.h"
 #include "support/closed_libraries.h"
-#include "support/static_runtime.h"
+#include "support/unrunnable.h"
 
 namespace heddle::cli {
 

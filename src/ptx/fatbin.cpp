@@ -14,6 +14,7 @@
 #include "support/bytes.h"
 #include "support/elf.h"
 #include "support/size.h"
+#include "support/unrunnable.h"
 
 namespace heddle::ptx {
 namespace {
@@ -119,13 +120,7 @@ std::vector<Source> extract_all(std::span<const Bytes> images, unsigned architec
     } catch (const Error& error) {
       throw Error(describe_damage(name, error));
     }
-    if (found.empty()) {
-      throw NoPtx(
-          fmt::format("{0} holds only machine code, and Heddle runs PTX.\n"
-                      "  Build it under `heddle run -- COMMAND`, or give nvcc -arch=sm_{1} (which embeds PTX "
-                      "too) or -lineinfo.",
-                      name, architecture));
-    }
+    if (found.empty()) throw NoPtx(describe_machine_code(name, architecture));
     for (Source& source : found) {
       if (is_nvidias_device_runtime(source.text)) continue;
       source.name =

@@ -32,6 +32,17 @@ class ProgramTest(HeddleTest):
         self.build("-lcuda", f"-L{BUILD}/lib", source="#include <cuda.h>\nint main() { return cuInit(0); }")
         self.assertEqual(self.heddle("run", "./app").stderr, "")
 
+    def test_a_static_runtime_in_a_python_package_names_the_package(self):
+        table = r'"\x6B\xD5\xFB\x6C\x5B\xF4\xE7\x4A\x89\x87\xD9\x39\x12\xFD\x9D\xF9"'
+        body = f"void* table; return cuGetExportTable(&table, {table});"
+        source = self.write("site-packages/warp/warp.c", f"int cuGetExportTable(); int start() {{ {body} }}")
+        library = source.with_suffix(".so")
+        self.execute("gcc", "-std=c17", "-shared", "-fPIC", source, "-o", library)
+        script = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).start())"
+        result = self.heddle("run", "python3", "-c", script, library)
+        self.assertEqual(result.stdout, "801\n")
+        self.assert_mentions(result.stderr, "heddle: NVIDIA Warp has", "statically", "warp/warp.so")
+
     def test_no_ptx_gets_the_remedy(self):
         self.build("-cudart", "shared", "-gencode", "arch=compute_90,code=sm_90")
         self.assert_refused("app holds only machine code", "-arch=sm_90")

@@ -11,7 +11,7 @@
 #include "api/entry.h"
 #include "api/status.h"
 #include "support/closed_libraries.h"
-#include "support/static_runtime.h"
+#include "support/unrunnable.h"
 
 namespace heddle::api {
 namespace {
@@ -23,17 +23,30 @@ const Status& known_status(CUresult value, const char*& text) {
   return deref(find_status(driver_statuses(), value));
 }
 
-// Whose copy of the runtime is calling: one of NVIDIA's libraries has no other, but a program can be rebuilt.
-std::string describe_private_runtime() {
+// The programs and libraries on the stack, innermost first, without Heddle's own.
+std::vector<std::string> calling_files() {
   std::array<void*, 32> frames{};
   const int depth = backtrace(frames.data(), frames.size());
+  std::vector<std::string> files;
   for (void* frame : std::span(frames).first(depth)) {
     Dl_info caller{};
-    if (dladdr(frame, &caller) == 0 || !is_closed_library(basename(caller.dli_fname))) continue;
-    return std::string(program_invocation_name) + " called into " + basename(caller.dli_fname) +
+    if (dladdr(frame, &caller) == 0) continue;
+    const std::string_view name = basename(caller.dli_fname);
+    if (!name.starts_with("libheddle") && !name.starts_with("libcuda.so"))
+      files.emplace_back(caller.dli_fname);
+  }
+  return files;
+}
+
+// Whose copy of the runtime is calling: one of NVIDIA's libraries has no other, but a program can be rebuilt.
+std::string describe_private_runtime() {
+  const std::vector<std::string> files = calling_files();
+  for (const std::string& file : files) {
+    if (!is_closed_library(basename(file.c_str()))) continue;
+    return std::string(program_invocation_name) + " called into " + basename(file.c_str()) +
            ", which works only on a real GPU: Heddle does not provide it yet, so the call fails.";
   }
-  return describe_static_runtime(std::string(program_invocation_name) + ", or a library that it loaded,");
+  return describe_static_runtime(files.empty() ? program_invocation_name : files.front());
 }
 
 }  // namespace
