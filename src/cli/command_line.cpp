@@ -6,6 +6,7 @@
 #include "cli/check.h"
 #include "cli/devices.h"
 #include "cli/doctor.h"
+#include "cli/examples.h"
 #include "cli/nvcc.h"
 #include "cli/preload/nvcc_hook.h"
 #include "cli/profile.h"
@@ -15,15 +16,6 @@
 
 namespace heddle::cli {
 namespace {
-
-constexpr const char* kExamples = R"(Examples:
-  heddle run app.cu 1024             compile with nvcc (cached), and run with an argument
-  heddle run -O3 -DN=8 a.cu b.cu     flags before the files go to nvcc
-  heddle run --device t4 ./app       a program linked with `nvcc -cudart shared`
-  heddle run -- make test            a whole build, and every program that it starts
-  heddle check app.cu                find races, bad accesses, uninitialised values and leaks
-  heddle profile app.cu              predict each kernel's time, and say what limits it
-  heddle doctor ./app                list whatever the program uses that Heddle lacks)";
 
 // Makes the usage line show the target, which CLI11 never sees.
 class TargetHelp : public CLI::Formatter {
@@ -41,14 +33,14 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer(kExamples);
     add_shuffle_option(add_target_command("run", "Run a CUDA program, or a command and all that it starts",
-                                          [this] { run(); }));
+                                          kRunExamples, [this] { run(); }));
     add_check_command();
     add_profile_command();
     add_target_command("doctor", "Say what this machine lacks, and what a program uses that Heddle lacks",
-                       [this] { status_ = doctor(settings_, target_) ? 0 : 1; });
+                       kDoctorExamples, [this] { status_ = doctor(settings_, target_) ? 0 : 1; });
     CLI::App* devices = app_.add_subcommand("devices", "List the built-in GPUs, or check device files");
     devices->add_option("device", device_names_, "A built-in device's name, or a device file");
-    devices->footer("")->callback([this] { list_devices(device_names_); });
+    devices->footer(kDevicesExamples)->callback([this] { list_devices(device_names_); });
     add_calibrate_command();
   }
 
@@ -68,9 +60,9 @@ class CommandLine {
 
  private:
   // Adds a command that takes whatever `run` takes.
-  CLI::App* add_target_command(const std::string& name, const std::string& purpose,
+  CLI::App* add_target_command(const std::string& name, const std::string& purpose, const char* examples,
                                std::function<void()> action) {
-    CLI::App* command = app_.add_subcommand(name, purpose);
+    CLI::App* command = app_.add_subcommand(name, purpose)->footer(examples);
     const auto add_setting = [&](const char* option, const char* value_name,
                                  std::optional<device::Setting>& setting, const char* help) {
       const auto assign = [&setting, option](const std::string& value) { setting = {option, value}; };
@@ -111,9 +103,9 @@ class CommandLine {
   }
 
   void add_check_command() {
-    CLI::App* command = add_target_command("check", "Run it, and find the bugs that a GPU hides", [this] {
-      end_as(check(settings_, required_target("check"), check_));
-    });
+    CLI::App* command =
+        add_target_command("check", "Run it, and find the bugs that a GPU hides", kCheckExamples,
+                           [this] { end_as(check(settings_, required_target("check"), check_)); });
     const auto add_list = [&](const char* option, const char* value_name, Words& values, const char* help) {
       command->add_option(option, values, help)->type_name(value_name)->allow_extra_args(false);
     };
@@ -128,7 +120,7 @@ class CommandLine {
 
   void add_profile_command() {
     CLI::App* command =
-        add_target_command("profile", "Run it, and predict the GPU's times and counters",
+        add_target_command("profile", "Run it, and predict the GPU's times and counters", kProfileExamples,
                            [this] { end_as(profile(settings_, required_target("profile"), profile_)); });
     const auto add = [&](const char* option, const char* value_name, auto& value, const char* help) {
       return command->add_option(option, value, help)->type_name(value_name);
@@ -154,7 +146,9 @@ class CommandLine {
         app_.add_subcommand("calibrate", "Measure this machine's real GPU, and write its device file");
     const CLI::Option* file = command->add_option("file", "The device file to write")->required();
     const CLI::Option* force = command->add_flag("--force")->description("Replace it if it exists");
-    command->footer("")->callback([=] { calibrate(file->as<std::string>(), force->as<bool>()); });
+    command->footer(kCalibrateExamples)->callback([=] {
+      calibrate(file->as<std::string>(), force->as<bool>());
+    });
   }
 
   // Keeps the words that describe the target, and returns the rest.

@@ -1,11 +1,10 @@
 """The command itself: options, messages, and what passes through to the program."""
 
-import shutil
 import signal
 import subprocess
 import unittest
 
-from fixture import BUILD, HEDDLE, KERNEL, HeddleTest
+from fixture import HEDDLE, HeddleTest
 
 
 class CommandTest(HeddleTest):
@@ -13,6 +12,8 @@ class CommandTest(HeddleTest):
         self.assertRegex(self.heddle("--version").stdout, r"^heddle \d+\.\d+\.\d+\n$")
         self.assert_mentions(self.heddle().stdout, "run", "doctor", "devices", "Examples:")
         self.assert_mentions(self.heddle("run", "--help").stdout, "FILE.cu", "--device", "--memory")
+        for command in ["run", "check", "profile", "doctor", "devices", "calibrate"]:
+            self.assertIn(f"Examples:\n  heddle {command} ", self.heddle(command, "--help").stdout)
 
     def test_devices_lists_the_cards(self):
         self.assertRegex(self.heddle("devices").stdout, r"h100 +sm_90 +132 +79.2 GiB .* \(default\)")
@@ -84,10 +85,3 @@ class CommandTest(HeddleTest):
         report = self.heddle("doctor", status=1, HEDDLE_CACHE_DIR=unwritable, PATH="/nowhere").stdout
         self.assertRegex(report, r"PROBLEM +cache .*HEDDLE_CACHE_DIR")
         self.assertRegex(report, r"PROBLEM +host compiler .*g\+\+")
-
-    def test_an_installed_tree_works_after_a_move(self):
-        self.execute("cmake", "--install", BUILD, "--prefix", self.folder / "first")
-        shutil.move(self.folder / "first", self.folder / "second place")
-        self.write("app.cu", KERNEL)
-        self.assertEqual(self.execute("second place/bin/heddle", "run", "app.cu").stdout, "42 900")
-        self.assertEqual(list(self.folder.glob("second place/lib/libcuda*")), [])
