@@ -3,8 +3,9 @@
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
-.PHONY: heddle demo test bugs asan tsan fuzz lint bench coverage install clean packages
+.PHONY: heddle demo test bugs asan tsan fuzz lint bench coverage install wheel test-wheel clean packages
 .NOTPARALLEL:
 
 heddle: build/build.ninja
@@ -32,11 +33,13 @@ fuzz: packages
 	cmake --build build-fuzz -j $(JOBS) --target fuzz
 
 # Some sources include headers that the build generates.
-lint: heddle build/lint/bin/mypy
+lint: heddle build/lint/bin/mypy build/actionlint/bin/actionlint
 	scripts/install-packages.sh lint
 	scripts/lint.py -j $(JOBS)
 	build/lint/bin/ruff check .
 	build/lint/bin/mypy $$(git ls-files '*.py' ':!tests')
+	build/actionlint/bin/actionlint -shellcheck build/actionlint/bin/shellcheck .github/workflows/*.yml
+	build/actionlint/bin/shellcheck scripts/action.sh
 
 bench: heddle
 	scripts/install-packages.sh bench
@@ -49,8 +52,16 @@ coverage: build/build.ninja
 install: heddle
 	cmake --install build --prefix "$(PREFIX)"
 
+wheel: packages
+	python3 -m venv build-wheel/pip
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) build-wheel/pip/bin/pip wheel --no-deps --wheel-dir dist .
+
+test-wheel: wheel
+	cd tests/install && WHEEL="$$(ls -t "$(CURDIR)"/dist/*.whl | head -1)" HEDDLE= NVCC= BUILD= PYTHONPATH=../cli \
+	  python3 -B -m unittest test_wheel
+
 clean:
-	rm -rf build build-asan build-tsan build-fuzz
+	rm -rf build build-asan build-tsan build-fuzz build-wheel dist
 
 packages:
 	@scripts/install-packages.sh build
@@ -62,3 +73,7 @@ build/lint/bin/mypy: scripts/lint-requirements.txt | packages
 	python3 -m venv build/lint
 	build/lint/bin/pip install --quiet -r $<
 	touch $@
+
+build/actionlint/bin/actionlint:
+	@test -n "$(CONDA)" || { echo "actionlint comes from conda-forge: install micromamba, mamba or conda." >&2; exit 1; }
+	"$(CONDA)" create -qy -p "$(CURDIR)/build/actionlint" --override-channels -c conda-forge actionlint=1.7.12 shellcheck=0.11.0

@@ -1,7 +1,9 @@
 heddle_part(cli USES ptx device report LIBRARIES heddle_api_table cuda_headers llvm_headers
             EXCEPT main.cpp preload/compiler_hook.cpp preload/nvcc_hook.cpp)
 set_source_files_properties(check.cpp command_line.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
-set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_BUILD_NVCC=\"${HEDDLE_NVCC}\"")
+# A wheel is for other machines.
+set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "HEDDLE_BUILD_NVCC=\"$<$<NOT:$<BOOL:${SKBUILD}>>:${HEDDLE_NVCC}>\"")
 
 add_executable(heddle_command main.cpp)
 set_target_properties(heddle_command PROPERTIES OUTPUT_NAME heddle)

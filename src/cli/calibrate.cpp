@@ -82,7 +82,7 @@ Gpu find_real_gpu() {
 
 std::vector<fs::path> sources_in(const fs::path& folder, bool has_libraries) {
   if (!fs::is_directory(folder)) {
-    throw Error(folder.string() + " is missing. Run `make` or `make install` in Heddle's source folder.");
+    throw Error(folder.string() + " is missing. Build or install Heddle again.");
   }
   std::vector<fs::path> sources;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
@@ -117,7 +117,8 @@ fs::path build(const Gpu& gpu, const Toolkit& toolkit, const TemporaryFolder& sc
   const std::string target = fmt::format("-gencode=arch=compute_{0}{1},code=sm_{0}{1}", gpu.architecture,
                                          gpu.architecture == 90 ? "a" : "");
   fs::path program = scratch / "calibrate";
-  Words link = {target, "-o", program, "-L", gpu.driver.parent_path(), "-l:libcuda.so.1"};
+  Words link = {target,           "-o", program, "-L", gpu.driver.parent_path(), "-l:libcuda.so.1", "-L",
+                toolkit.libraries};
   if (has_libraries) link.insert(link.end(), {"-lcublas", "-lcusolver"});
 
   std::vector<Command> compilations;

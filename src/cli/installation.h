@@ -28,7 +28,8 @@ struct Toolkit {
 // The first of these that is the nvcc of a CUDA 13 toolkit.
 std::optional<Toolkit> first_toolkit(std::span<const std::filesystem::path> compilers);
 
-// Looks in PATH, then CUDA_HOME (or else /usr/local/cuda), then where Heddle's build found one.
+// Looks in PATH, then CUDA_HOME (or else /usr/local/cuda), then among the packages that pip installed with
+// Heddle, then where Heddle's build found one.
 std::optional<Toolkit> find_toolkit();
 
 // Throws Error, with the remedy, if there is none.

@@ -9,6 +9,7 @@
 #include "cli/installation.h"
 #include "cli/preload/nvcc_hook.h"
 #include "support/disk_cache.h"
+#include "support/environment.h"
 
 namespace heddle::cli {
 namespace {
@@ -44,6 +45,18 @@ void replace_cuda_libraries() {
   prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
+// NVIDIA's PyPI packages lack the lib64 folder that nvcc looks in, and the names that a linker looks for.
+void complete_toolkit_from_pip(const Toolkit& toolkit) {
+  if (fs::exists(toolkit.libraries / "libcudart.so")) return;
+  for (const char* variable : {"LIBRARY_PATH", "CMAKE_LIBRARY_PATH"}) {
+    append_to_variable(variable, toolkit.libraries);
+    append_to_variable(variable, library_folder() / "link");
+  }
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (!environment_variable(variable)) set_variable(variable, toolkit.libraries.parent_path());
+  }
+}
+
 void adapt_builds() {
   set_variable(kNvccAdapterVariable, own_program());
   append_to_variable("LIBRARY_PATH", library_folder());  // for -lcuda, which comes with a driver
@@ -51,6 +64,7 @@ void adapt_builds() {
     const std::optional<fs::path> in_path = find_program("nvcc");
     if (!in_path || !first_toolkit({&*in_path, 1})) prepend_to_variable("PATH", toolkit->nvcc.parent_path());
     append_to_variable("LD_LIBRARY_PATH", toolkit->libraries);  // for NVRTC
+    complete_toolkit_from_pip(*toolkit);
   }
 }
 

@@ -1,0 +1,81 @@
+# find_package(Heddle) gives the imported program Heddle::heddle, and one function:
+#
+#   heddle_wrap_tests([CHECK] [INCLUDE regex] [EXCLUDE regex] [OPTIONS option...])
+#
+# It makes the project's CTest tests start under `heddle run`, or with CHECK under `heddle check`, and its
+# targets link the shared CUDA runtime and carry PTX. It may stand before or after those tests and targets.
+# INCLUDE and EXCLUDE choose tests by name, and OPTIONS go to heddle. The last call that chooses a test holds.
+
+if(CMAKE_VERSION VERSION_LESS 3.19)
+  set(Heddle_FOUND FALSE)
+  set(Heddle_NOT_FOUND_MESSAGE "Heddle's package needs CMake 3.19 or later.")
+  return()
+endif()
+cmake_policy(VERSION 3.19...3.31)
+
+if(NOT TARGET Heddle::heddle)
+  get_filename_component(Heddle_EXECUTABLE "${CMAKE_CURRENT_LIST_DIR}/../../../bin/heddle" ABSOLUTE)
+  add_executable(Heddle::heddle IMPORTED GLOBAL)
+  set_target_properties(Heddle::heddle PROPERTIES IMPORTED_LOCATION "${Heddle_EXECUTABLE}")
+endif()
+
+function(heddle_wrap_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 arg CHECK "INCLUDE;EXCLUDE" OPTIONS)
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "heddle_wrap_tests does not know `${arg_UNPARSED_ARGUMENTS}`. "
+                        "It takes CHECK, INCLUDE regex, EXCLUDE regex and OPTIONS option...")
+  endif()
+  set(mode run)
+  if(arg_CHECK)
+    set(mode check)
+  endif()
+  get_target_property(heddle Heddle::heddle IMPORTED_LOCATION)
+  set(rule "heddle_rule(")
+  foreach(word IN ITEMS "${arg_INCLUDE}" "${arg_EXCLUDE}" "${heddle}" ${mode} ${arg_OPTIONS})
+    string(APPEND rule " [====[${word}]====]")
+  endforeach()
+
+  set(script "${CMAKE_BINARY_DIR}/HeddleTests.cmake")
+  get_property(has_begun GLOBAL PROPERTY HEDDLE_WRAPS_TESTS)
+  if(NOT has_begun)
+    set_property(GLOBAL PROPERTY HEDDLE_WRAPS_TESTS TRUE)
+    file(READ "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/WrapTests.cmake" start)
+    file(WRITE "${script}" "${start}")
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _heddle_adapt_directory "${CMAKE_SOURCE_DIR}")
+  endif()
+  file(APPEND "${script}" "${rule})\n")
+endfunction()
+
+# Each directory gets the script, since ctest may be started in any of them.
+function(_heddle_adapt_directory directory)
+  get_property(scripts DIRECTORY "${directory}" PROPERTY TEST_INCLUDE_FILES)
+  set_property(DIRECTORY "${directory}" PROPERTY TEST_INCLUDE_FILES "${CMAKE_BINARY_DIR}/HeddleTests.cmake" ${scripts})
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    _heddle_adapt_target(${target})
+  endforeach()
+  get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    _heddle_adapt_directory("${child}")
+  endforeach()
+endfunction()
+
+# With -lineinfo, even code for a -real architecture carries its PTX, and messages can name source lines.
+function(_heddle_adapt_target target)
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
+    return()
+  endif()
+  get_target_property(runtime ${target} CUDA_RUNTIME_LIBRARY)
+  if(NOT runtime MATCHES "^[Nn]one$")
+    set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-lineinfo>")
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    get_target_property(libraries ${target} ${property})
+    if(libraries MATCHES "CUDA::cudart_static([^_]|$)")
+      string(REGEX REPLACE "CUDA::cudart_static([^_]|$)" "CUDA::cudart\\1" libraries "${libraries}")
+      set_property(TARGET ${target} PROPERTY ${property} "${libraries}")
+    endif()
+  endforeach()
+endfunction()
