@@ -25,13 +25,20 @@ constexpr int kNvJitLinkInternalError = 6;
 constexpr std::array kLeftAlone = {"-lineinfo", "--generate-line-info", "-g", "-G", "--device-debug",
                                    "-dlto",     "--dlink-time-opt"};
 
-bool starts_with(const char* text, const char* start) {
-  return std::strncmp(text, start, std::strlen(start)) == 0;
+// What follows `start` in the text, or null. A sanitizer looks libc's string functions up with dlsym, and
+// until then they cannot be called.
+const char* after(const char* text, const char* start) {
+  for (; *start != '\0'; ++text, ++start) {
+    if (*text != *start) return nullptr;
+  }
+  return text;
 }
 
 bool is_hooked(const char* name) {
-  return std::strcmp(name, "nvrtcCompileProgram") == 0 || std::strcmp(name, "nvJitLinkCreate") == 0 ||
-         starts_with(name, "__nvJitLinkCreate_");
+  const auto is = [&](const char* whole) {
+    return after(name, whole) != nullptr && *after(name, whole) == '\0';
+  };
+  return is("nvrtcCompileProgram") || is("nvJitLinkCreate") || after(name, "__nvJitLinkCreate_") != nullptr;
 }
 
 bool needs_line_information(int count, const char* const* options) {
