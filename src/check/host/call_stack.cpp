@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -80,6 +81,13 @@ CallStack kept(std::span<const Unwinding::Call> calls) {
   return stack;
 }
 
+// With no cache to keep it in, a compiled program is started through a descriptor that `heddle` also holds.
+fs::path own_program() {
+  std::error_code ignored;
+  const fs::path path = fs::read_symlink("/proc/self/exe", ignored);
+  return fs::exists(path, ignored) ? path : fs::path(reinterpret_cast<const char*>(getauxval(AT_EXECFN)));
+}
+
 }  // namespace
 
 [[gnu::noinline]] CallStack capture_call_stack() {
@@ -111,8 +119,7 @@ std::vector<report::Frame> frames_of(std::span<const uintptr_t> stack) {
     const link_map* binary = binary_at(address);
     if (binary == nullptr) continue;
     std::error_code ignored;
-    const fs::path path = *binary->l_name == '\0' ? fs::read_symlink("/proc/self/exe", ignored)
-                                                  : fs::absolute(binary->l_name, ignored);
+    const fs::path path = *binary->l_name == '\0' ? own_program() : fs::absolute(binary->l_name, ignored);
     frames.push_back({.binary = path, .offset = address - binary->l_addr});
   }
   return frames;
