@@ -9,6 +9,7 @@
 
 #include "api/call.h"
 #include "api/entry.h"
+#include "api/log.h"
 #include "api/status.h"
 #include "support/closed_libraries.h"
 #include "support/unrunnable.h"
@@ -87,6 +88,13 @@ void cuGetProcAddress_v1(const char* name, void** function, int release, cuuint6
   api::cuGetProcAddress(name, function, release, flags, nullptr);
   require(*function != nullptr, CUDA_ERROR_NOT_FOUND);
 }
+
+void cuLogsRegisterCallback(CUlogsCallback function, void* data, CUlogsCallbackHandle* handle) {
+  require(function != nullptr);
+  store_if_wanted(handle, add_log_callback(function, data));
+}
+
+void cuLogsUnregisterCallback(CUlogsCallbackHandle handle) { require(remove_log_callback(handle)); }
 
 // The tables are private to NVIDIA's libraries. NVRTC and nvJitLink ask for one, and do without. The
 // runtime cannot.

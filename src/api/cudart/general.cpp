@@ -54,6 +54,12 @@ void cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigne
                         as<CUdriverProcAddressQueryResult>(outcome));
 }
 
+void cudaLogsRegisterCallback(cudaLogsCallback_t function, void* data, cudaLogsCallbackHandle* handle) {
+  api::cuLogsRegisterCallback(reinterpret_cast<CUlogsCallback>(function), data, handle);
+}
+
+void cudaLogsUnregisterCallback(cudaLogsCallbackHandle handle) { api::cuLogsUnregisterCallback(handle); }
+
 void cudaGetExportTable(const void** table, const cudaUUID_t* id) { api::cuGetExportTable(table, id); }
 
 void cudaProfilerStart() { api::cuProfilerStart(); }

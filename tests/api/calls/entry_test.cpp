@@ -39,6 +39,22 @@ TEST(EntryPoints, AMissingFunctionSaysItsNameOnce) {
   EXPECT_PASSES_AFRESH(call_twice, "^heddle: cudaDeviceGetNvSciSyncAttributes is not implemented[^\n]*\n$");
 }
 
+TEST(EntryPoints, ALogCallbackGetsTheReasonForAFailure) {
+  std::string log;
+  const auto append = [](void* text, cudaLogLevel, char* message, size_t size) {
+    static_cast<std::string*>(text)->append(message, size);
+  };
+  cudaLogsCallbackHandle handle = nullptr;
+  EXPECT_OK(cudaLogsRegisterCallback(append, &log, &handle));
+  cuDeviceGetNvSciSyncAttributes(nullptr, 0, 0);
+  EXPECT_TRUE(log.starts_with("cuDeviceGetNvSciSyncAttributes is not implemented")) << log;
+  log.clear();
+  EXPECT_OK(cuLogsUnregisterCallback(handle));
+  EXPECT_EQ(cuLogsUnregisterCallback(handle), CUDA_ERROR_INVALID_VALUE);
+  cuDeviceGetNvSciSyncAttributes(nullptr, 0, 0);
+  EXPECT_EQ(log, "");
+}
+
 TEST(EntryPoints, PerThreadVariantsUseTheThreadsOwnStream) {
   using GetId = CUresult (*)(CUstream, unsigned long long*);
   const auto null_stream = [](unsigned long long flags) {
