@@ -7,11 +7,12 @@ foreach(face cuda cudart cublas cublasLt cusolver)
   install(TARGETS heddle_${face} LIBRARY DESTINATION lib/heddle)
   install(FILES "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libheddle_${face}.so" DESTINATION lib/heddle)
 endforeach()
+install(TARGETS heddle_nvidia_ml heddle_nvidia_smi RUNTIME DESTINATION lib/heddle/bin LIBRARY DESTINATION lib/heddle)
 install(DIRECTORY devices DESTINATION share/heddle)
 
 # NVIDIA's PyPI packages have libnvrtc.so.13, but not the libnvrtc.so that -lnvrtc and CMake look for.
 foreach(soname libcuda.so.1 libcudart.so.13 libcublas.so.13 libcublasLt.so.13 libcusolver.so.12 libnvrtc.so.13
-               libnvJitLink.so.13)
+               libnvJitLink.so.13 libnvidia-ml.so.1)
   cmake_path(GET soname STEM LAST_ONLY name)
   file(CONFIGURE OUTPUT "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/${name}" CONTENT "INPUT(-l:@soname@)\n" @ONLY)
 endforeach()

@@ -1,3 +1,3 @@
-foreach(part support report ptx device jit driver check profile api cli)
+foreach(part support report ptx device jit driver check profile api nvml cli)
   add_subdirectory(${part})
 endforeach()

@@ -9,7 +9,9 @@
 #include <string>
 #include <utility>
 
+#include "api/log.h"
 #include "api/math/entry.h"
+#include "api/memory_in_use.h"
 #include "driver/observer.h"
 #include "driver/pace.h"
 #include "driver/refusal.h"
@@ -31,7 +33,10 @@ void say_once(const std::string& message) {
 }
 
 int fail(CUresult status, std::string_view reason) {
-  if (!reason.empty()) say_once(std::string(reason));
+  if (!reason.empty()) {
+    say_once(std::string(reason));
+    log_error(reason);
+  }
   if (current_call().is_runtime && status != CUDA_ERROR_NOT_READY) runtime_error = status;
   return status;
 }
@@ -85,6 +90,7 @@ int enter_missing(const EntryPoint& entry) {
 }
 
 extern "C" void* heddle_find_entry_point(const char* name) {
+  if (std::string_view(name) == "memory_in_use") return reinterpret_cast<void*>(&memory_in_use);
   const EntryPoint* entry = find_entry_point(name);
   if (entry == nullptr) entry = math::find_library_entry_point(name);
   return entry != nullptr ? entry->address : nullptr;

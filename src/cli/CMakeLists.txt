@@ -15,4 +15,4 @@ add_library(heddle_nvcc SHARED preload/compiler_hook.cpp preload/nvcc_hook.cpp)
 target_compile_options(heddle_nvcc PRIVATE -fno-sanitize=all)
 target_link_options(heddle_nvcc PRIVATE -fno-sanitize=all -Wl,--as-needed)
 add_dependencies(heddle_command heddle_nvcc heddle_check_hooks heddle_cuda heddle_cudart heddle_cublas heddle_cublasLt
-                 heddle_cusolver)
+                 heddle_cusolver heddle_nvidia_ml heddle_nvidia_smi)

@@ -42,6 +42,7 @@ void replace_cuda_libraries() {
   require_libraries();
   prepend_to_variable("LD_LIBRARY_PATH", library_folder());
   for (const char* library : kPreloadedLibraries) preload(library);
+  prepend_to_variable("PATH", library_folder() / "bin");  // for nvidia-smi
   prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 

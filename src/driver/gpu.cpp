@@ -1,19 +1,15 @@
 #include "driver/gpu.h"
 
-#include <algorithm>
-#include <string_view>
+#include <bit>
+#include <utility>
 
 #include "driver/context.h"
 #include "driver/platform.h"
+#include "support/gpu_identity.h"
 
 namespace heddle::driver {
 
-CUuuid gpu_uuid(unsigned slot) {
-  // The slot comes first, so that a short prefix is enough in CUDA_VISIBLE_DEVICES.
-  CUuuid uuid{{static_cast<char>(slot)}};
-  std::ranges::copy(std::string_view("heddle-soft-gpu"), &uuid.bytes[1]);
-  return uuid;
-}
+CUuuid gpu_uuid(unsigned slot) { return std::bit_cast<CUuuid>(uuid_of_slot(slot)); }
 
 Gpu::Gpu(const device::Spec& spec, int ordinal, unsigned slot)
     : spec_(spec),
@@ -25,7 +21,7 @@ Gpu::Gpu(const device::Spec& spec, int ordinal, unsigned slot)
 
 int Gpu::attribute(CUdevice_attribute which) const {
   require(which > 0 && which < CU_DEVICE_ATTRIBUTE_MAX);
-  if (which == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID) return static_cast<int>(slot_) + 1;
+  if (which == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID) return static_cast<int>(pci_bus_of_slot(slot_));
   const auto found = spec_.attributes.find(which);
   return found == spec_.attributes.end() ? 0 : found->second;
 }

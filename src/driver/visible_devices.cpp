@@ -6,28 +6,20 @@
 #include <charconv>
 #include <optional>
 #include <string>
+#include <utility>
 
-#include "driver/gpu.h"
+#include "driver/refusal.h"
+#include "support/gpu_identity.h"
 
 namespace heddle::driver {
 namespace {
-
-std::string uuid_text(unsigned slot) {
-  const CUuuid uuid = gpu_uuid(slot);
-  std::string text = "GPU";
-  for (size_t i = 0; i < sizeof uuid.bytes; ++i) {
-    const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-    text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(uuid.bytes[i]));
-  }
-  return text;
-}
 
 std::optional<unsigned> slot_named(std::string_view entry, unsigned gpus) {
   entry.remove_prefix(std::min(entry.find_first_not_of(' '), entry.size()));
   if (entry.starts_with("GPU-") && entry != "GPU-") {
     std::optional<unsigned> match;
     for (unsigned slot = 0; slot < gpus; ++slot) {
-      if (uuid_text(slot).starts_with(entry) && std::exchange(match, slot)) return std::nullopt;
+      if (uuid_text_of_slot(slot).starts_with(entry) && std::exchange(match, slot)) return std::nullopt;
     }
     return match;
   }

@@ -3,6 +3,7 @@
 
 namespace fmt::detail {
 
+template std::locale locale_ref::get<std::locale>() const;
 template char decimal_point_impl<char>(locale_ref);
 template thousands_sep_result<char> thousands_sep_impl<char>(locale_ref);
 template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
