@@ -1,11 +1,11 @@
 #include "check/checker.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include "check/host/host_accesses.h"
 #include "check/host/labels.h"
 #include "check/host/library_operands.h"
+#include "check/host/python_stack.h"
 #include "check/host/result_use.h"
 #include "check/host/transfers.h"
 #include "check/kernel/kernels.h"
@@ -47,6 +47,8 @@ class Checker final : public driver::Observer {
 
   void entered(const driver::ApiCall& call) override {
     current_call = {.name = public_name(call.name), .number = current_call.number + 1};
+    // Later in the call, the driver's locks would be held. Queries are many, and no report names them.
+    if (call.name.find("Get") == std::string_view::npos) set_python_callers(capture_python_stack());
     thread_role().is_in_call = true;
   }
 
@@ -59,6 +61,7 @@ class Checker final : public driver::Observer {
       ledger_.excuse_pools();
     }
     thread_role().is_in_call = false;
+    set_python_callers({});
   }
 
   void allocated(const driver::Allocation& allocation, const TaskPointer& point) override {
@@ -181,7 +184,7 @@ class Checker final : public driver::Observer {
   void exited(int status) override {
     errors_.report_all();
     const bool has_given_up = status != 0 && (has_call_failed_ || !findings_.empty());
-    if (!has_given_up && may_have_leaks_ && dlsym(RTLD_DEFAULT, "Py_IsInitialized") == nullptr) {
+    if (!has_given_up && may_have_leaks_ && python_interpreter() == 0) {
       ledger_.report_leaks();
       kernels_.report_leaks();
     }

@@ -22,6 +22,9 @@ enum class FindingKind : uint8_t {
   ApiError,
 };
 
+// The binary of a frame of Python code, which has its line from the start.
+inline constexpr const char* kPythonBinary = "python";
+
 // A line of the user's source. Host code is recorded as an offset in a binary, and gets its lines later.
 struct Frame {
   std::string file;  // empty without line information

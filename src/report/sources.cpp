@@ -22,6 +22,11 @@ std::optional<fs::path> toolkit_headers_above(const fs::path& file) {
   return std::nullopt;
 }
 
+// Installed packages and the standard library, some of which is frozen into the interpreter.
+bool is_python_library(llvm::StringRef path) {
+  return path.contains("/site-packages/") || path.contains("/lib/python3") || path.starts_with("<frozen ");
+}
+
 // Where the last `wanted` stands outside all brackets, or npos.
 size_t find_last_outside_brackets(std::string_view text, char wanted) {
   int depth = 0;
@@ -39,7 +44,7 @@ bool is_users_file(const std::string& file) {
   const fs::path path = fs::path(file).lexically_normal();
   const llvm::StringRef text = path.native();
   return !file.empty() && !text.starts_with("/usr/include/") && !text.contains("/include/c++/") &&
-         !text.contains("/lib/gcc/") && !toolkit_headers_above(path);
+         !text.contains("/lib/gcc/") && !is_python_library(text) && !toolkit_headers_above(path);
 }
 
 std::optional<std::string> path_from_here(const std::string& file) {

@@ -10,7 +10,8 @@
 
 namespace heddle::report {
 
-// Whether the file is the user's, and not a header of the CUDA toolkit or the system. An empty name is not.
+// Whether the file is the user's, and not a header of the CUDA toolkit or the system, nor a library of
+// Python's. An empty name is not.
 bool is_users_file(const std::string& file);
 
 // Its path from the current folder, if it lies below that.

@@ -9,6 +9,8 @@
 #include <array>
 #include <filesystem>
 
+#include "check/host/python_stack.h"
+
 namespace heddle::check {
 namespace {
 
@@ -72,12 +74,20 @@ struct Unwinding {
   }
 };
 
+// It has no destructor, since CUDA calls may follow those of a thread's variables.
+struct PythonCallers {
+  size_t size = 0;
+  std::array<uintptr_t, kDeepestPythonStack> numbers;
+};
+thread_local PythonCallers python_callers;
+
 CallStack kept(std::span<const Unwinding::Call> calls) {
   CallStack stack;
   stack.reserve(std::min(calls.size(), kKeptFrames));
   for (const Unwinding::Call& call : calls) {
     if (call.is_kept && stack.size() < kKeptFrames) stack.push_back(call.address);
   }
+  std::copy_n(python_callers.numbers.begin(), python_callers.size, std::back_inserter(stack));
   return stack;
 }
 
@@ -113,11 +123,22 @@ CallStack capture_interrupted_stack(uintptr_t instruction) {
   return stack;
 }
 
+void set_python_callers(std::span<const uintptr_t> callers) {
+  python_callers.size = callers.size();
+  std::ranges::copy(callers, python_callers.numbers.begin());
+}
+
 std::vector<report::Frame> frames_of(std::span<const uintptr_t> stack) {
+  // Python's lines stand for the interpreter's own frames, and for all that called it.
+  const link_map* interpreter =
+      !stack.empty() && python_frame(stack.back()) ? binary_at(python_interpreter()) : nullptr;
+  bool is_interpreted = false;
   std::vector<report::Frame> frames;
   for (const uintptr_t address : stack) {
+    if (std::optional<report::Frame> frame = python_frame(address)) frames.push_back(std::move(*frame));
     const link_map* binary = binary_at(address);
-    if (binary == nullptr) continue;
+    is_interpreted |= binary != nullptr && binary == interpreter;
+    if (binary == nullptr || is_interpreted) continue;
     std::error_code ignored;
     const fs::path path = *binary->l_name == '\0' ? own_program() : fs::absolute(binary->l_name, ignored);
     frames.push_back({.binary = path, .offset = address - binary->l_addr});

@@ -7,11 +7,18 @@
 #include <array>
 #include <cerrno>
 
+#include "check/host/python_stack.h"
 #include "driver/platform.h"
 #include "support/threads.h"
 
 namespace heddle::check {
 namespace {
+
+// Only for an access that is to be reported, since it disturbs the interpreter in the middle of its work.
+CallStack with_python_stack(CallStack stack) {
+  std::ranges::copy(capture_python_stack(), std::back_inserter(stack));
+  return stack;
+}
 
 using device::Access;
 using device::Address;
@@ -164,9 +171,10 @@ bool HostAccesses::open_unused(const Activity& host, const HostFault& fault, con
 }
 
 HostEvents::Verdict HostAccesses::check(const HostFault& fault, const PageGuard::Range& range) {
-  const ActivityPointer host = host_activity(capture_interrupted_stack(fault.instruction));
+  ActivityPointer host = host_activity(capture_interrupted_stack(fault.instruction));
   const bool is_all_known = parts_.flight.is_idle();
   const bool races = parts_.memory.would_race(*host, fault.address, 1, fault.access);
+  if (races && python_interpreter() != 0) host = host_activity(with_python_stack(host->called));
   if (races || !is_all_known) parts_.memory.access(host, fault.address, 1, fault.access);
   if (!races && is_all_known && open_unused(*host, fault, range)) return Verdict::Retry;
 
@@ -193,7 +201,7 @@ void HostAccesses::report_misuse(Address address, Access access, CallStack stack
   const bool is_device = driver::platform().addresses.is_device(address);
   const char* verb = access == Access::Write ? "write" : "read";
   Memory::Whereabouts where = parts_.ledger.locate(address);
-  where.places.insert(where.places.begin(), host_activity(std::move(stack))->place(verb));
+  where.places.insert(where.places.begin(), host_activity(with_python_stack(std::move(stack)))->place(verb));
   parts_.findings.add(
       {.kind = is_device ? report::FindingKind::DevicePointer : report::FindingKind::UseAfterFree,
        .summary = fmt::format("host code {}s {} memory{}{}", verb, is_device ? "device" : "freed",

@@ -14,6 +14,8 @@
 #include <mutex>
 #include <set>
 
+#include "check/host/python_stack.h"
+
 namespace heddle::check {
 namespace {
 
@@ -106,6 +108,7 @@ bool ignores_result(std::span<const uintptr_t> return_addresses) {
   const std::lock_guard lock(mutex);
   static const auto* const decoder = new Decoder;
   for (const uintptr_t start : return_addresses) {
+    if (python_frame(start)) return false;
     std::vector<uintptr_t> pending{start};
     std::set<uintptr_t> seen{start};
     bool is_returned = false;

@@ -15,6 +15,8 @@ constexpr size_t kMostLines = 6;
 
 bool is_users(const Frame& frame) { return is_users_file(frame.file); }
 
+bool is_python(const Frame& frame) { return frame.binary == kPythonBinary; }
+
 bool is_launch_stub(const Frame& frame) { return llvm::StringRef(frame.function).contains("__device_stub_"); }
 
 // nvcc gives each kernel a host function of the same name and line, which only calls its stub.
@@ -72,6 +74,10 @@ void resolve_host_frames(Finding& finding, Symbolizer& symbolizer) {
   for (Place& place : finding.places) {
     std::vector<Frame> host_frames;
     for (const Frame& frame : frames_where(place.frames, is_host_code)) {
+      if (is_python(frame)) {
+        host_frames.push_back(frame);
+        continue;
+      }
       // A return address is that of the instruction after the call.
       for (const SourceLine& at : symbolizer.lines_at(frame.binary, frame.offset - 1))
         host_frames.push_back({at.file, at.line, at.column, at.function, 0, frame.binary, frame.offset});
@@ -83,16 +89,19 @@ void resolve_host_frames(Finding& finding, Symbolizer& symbolizer) {
 }
 
 void drop_scaffolding(std::vector<Frame>& host_frames) {
-  const auto main = std::ranges::find(host_frames, "main", &Frame::function);
+  const auto main = std::ranges::find_if(
+      host_frames, [](const Frame& frame) { return frame.function == "main" && !is_python(frame); });
   if (main != host_frames.end()) host_frames.erase(main + 1, host_frames.end());
   if (auto stub = std::ranges::find_if(host_frames, is_launch_stub); stub != host_frames.end()) {
     auto caller = std::find_if_not(stub, host_frames.end(), is_launch_stub);
     if (caller != host_frames.end() && is_twin_of(*caller, caller[-1])) ++caller;
     host_frames.erase(host_frames.begin(), caller);
   }
-  std::erase_if(host_frames, [](const Frame& frame) {
+  // What Python calls, and has no lines, is a binding.
+  const bool has_python = std::ranges::any_of(host_frames, is_python);
+  std::erase_if(host_frames, [&](const Frame& frame) {
     return is_in_system_library(frame) ||
-           (frame.file.empty() ? is_named_as_a_librarys(frame) : !is_users(frame));
+           (frame.file.empty() ? has_python || is_named_as_a_librarys(frame) : !is_users(frame));
   });
 }
 

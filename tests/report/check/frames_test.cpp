@@ -37,6 +37,17 @@ TEST(Frames, WrappersGoWithOrWithoutLines) {
             "grow ");
 }
 
+TEST(Frames, OfAPythonStackOnlyTheUsersLinesStay) {
+  const auto python = [](const char* function, const char* file) {
+    return Frame{.file = file, .function = function, .binary = kPythonBinary};
+  };
+  EXPECT_EQ(functions_kept({host("binding()", ""), host("extension()"),
+                            python("to_device", "/venv/lib/python3.11/site-packages/numba/api.py"),
+                            python("main", "/src/train.py"), python("top", "/src/train.py"),
+                            python("_run_code", "<frozen runpy>")}),
+            "extension main top ");
+}
+
 TEST(Names, LoseTheirSignatures) {
   EXPECT_EQ(name_without_signature("void ns::f<a (*)(int), b c>(int (*)(int))"), "ns::f<a (*)(int), b c>");
   EXPECT_EQ(name_without_signature("(anonymous namespace)::k(float*)"), "(anonymous namespace)::k");
