@@ -30,8 +30,9 @@ std::string Module::describe_place(const Function& function, const Instruction& 
         fmt::format("{}{}:{}", place.empty() ? "" : ", inlined at ", files[location.file], location.line);
   }
   if (!place.empty()) return place;
-  return fmt::format("line {} of the PTX of {} (compile with -lineinfo to see the source line)",
-                     instruction.line, units[function.unit].name);
+  return fmt::format(
+      "line {} of the PTX of {} (compile with -lineinfo, or Numba's lineinfo=True, to see the source line)",
+      instruction.line, units[function.unit].name);
 }
 
 ParameterLayout parameter_layout(const Module& module, const Function& kernel) {

@@ -80,8 +80,9 @@ std::string missing_flags(const Finding& finding) {
     if (!frames.empty() && frames.front().file.empty())
       flags.insert(is_host_code(frames.front()) ? "-g" : "-lineinfo");
   }
-  return flags.empty() ? ""
-                       : fmt::format("\n  Build with {} to see source lines.", llvm::join(flags, " and "));
+  if (flags.empty()) return "";
+  return fmt::format("\n  Build with {} to see source lines.{}", llvm::join(flags, " and "),
+                     flags.contains("-lineinfo") ? " In Numba, that is @cuda.jit(lineinfo=True)." : "");
 }
 
 std::string describe_bugs(const Verdict& verdict) {

@@ -23,7 +23,8 @@ std::string describe(const std::vector<Advice>& all, SourceFiles& sources) {
       text += fmt::format("\n     {}:{}  {}", display_path(advice.file), advice.line,
                           shortened(sources.line(advice.file, advice.line)));
     } else if (advice.line != 0) {
-      text += fmt::format("\n     line {} of the PTX (compile with -lineinfo for the source's)", advice.line);
+      text += fmt::format(
+          "\n     line {} of the PTX (-lineinfo, or Numba's lineinfo=True, gives the source's)", advice.line);
     }
     text += wrapped(advice.text, 5);
   }

@@ -37,7 +37,8 @@ function fileRows(run, group, file) {
   const shown = [...new Set(near)].filter((line) => costs.has(line) || source?.lines[line] !== undefined).sort((a, b) => a - b);
   return [
     html("tr", { class: "file" },
-      html("td", { colspan: 9 }, source?.path ?? "Lines of the PTX: compile with -lineinfo to see the source")),
+      html("td", { colspan: 9 },
+        source?.path ?? "Lines of the PTX: compile with -lineinfo, or Numba's lineinfo=True, to see the source")),
     shown.map((line, index) => {
       const isAdvised = group.advice.some((advice) => advice.file === file && advice.line === line);
       const isAfterGap = index > 0 && shown[index - 1] !== line - 1;

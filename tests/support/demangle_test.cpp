@@ -1,0 +1,20 @@
+#include "support/demangle.h"
+
+#include <gtest/gtest.h>
+
+namespace heddle {
+namespace {
+
+TEST(Demangle, LeavesCppNamesWhole) {
+  EXPECT_EQ(demangle("plain"), "plain");
+  EXPECT_EQ(demangle("_ZN2ns1fB5cxx11Ei"), "ns::f[abi:cxx11](int)");
+  EXPECT_EQ(demangle("_ZN8__main__1fEi"), "__main__::f(int)");
+}
+
+TEST(Demangle, NamesNumbasFunctionsAsTheirAuthorsDid) {
+  EXPECT_EQ(demangle("_ZN8__main__5scaleB2v1B6cw5_3dEf"), "scale(float)");
+  EXPECT_EQ(demangle("_ZN5model4make12_3clocals_3e5scaleB3v12B6cw5_3dEf"), "model::make::scale(float)");
+}
+
+}  // namespace
+}  // namespace heddle
