@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
-.PHONY: heddle demo test bugs asan tsan fuzz lint bench coverage install wheel test-wheel clean packages
+.PHONY: heddle demo test bugs asan tsan fuzz lint lint-action bench coverage install wheel test-wheel clean packages
 .NOTPARALLEL:
 
 heddle: build/build.ninja
@@ -33,11 +33,13 @@ fuzz: packages
 	cmake --build build-fuzz -j $(JOBS) --target fuzz
 
 # Some sources include headers that the build generates.
-lint: heddle build/lint/bin/mypy build/actionlint/bin/actionlint
+lint: heddle build/lint/bin/mypy
 	scripts/install-packages.sh lint
 	scripts/lint.py -j $(JOBS)
 	build/lint/bin/ruff check .
 	build/lint/bin/mypy $$(git ls-files '*.py' ':!tests')
+
+lint-action: build/actionlint/bin/actionlint
 	build/actionlint/bin/actionlint -shellcheck build/actionlint/bin/shellcheck .github/workflows/*.yml
 	build/actionlint/bin/shellcheck scripts/action.sh
 

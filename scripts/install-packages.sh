@@ -8,7 +8,7 @@ build)
   packages="ccache clang-19 cmake g++ libclang-rt-19-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev
             liblz4-dev libopenblas64-pthread-dev
             libtomlplusplus-dev libzstd-dev lld-19 llvm-19-dev make ninja-build
-            nlohmann-json3-dev python3 python3-venv zlib1g-dev"
+            nlohmann-json3-dev python3 python3-dev python3-venv zlib1g-dev"
   ;;
 lint) packages="clang-format-19 clang-tidy-19 git" ;;
 bench) packages="libopenblas-dev ocl-icd-opencl-dev" ;;
