@@ -59,6 +59,8 @@ class UnitParser {
         unit.is_architecture_specific = word.ends_with('a');
       } else if (word == "debug") {
         unit.is_debug = true;
+      } else if (word == "map_f64_to_f32") {
+        if (unit.target >= 13) lexer_.fail("`map_f64_to_f32` is only for targets before sm_13");
       } else if (word != "texmode_unified" && word != "texmode_independent") {
         lexer_.fail(fmt::format("`{:.40}` is not a target", word));
       }
@@ -99,13 +101,13 @@ class UnitParser {
       lexer_.fail("registers and parameters belong inside a function");
     }
     do {
-      parse_variable(declaration, linkage);
+      for (const Declarator& declarator : parse_variable_names(lexer_, state_.linker.numbered_names))
+        parse_variable(declaration, declarator, linkage);
     } while (lexer_.accept(","));
     lexer_.expect(";");
   }
 
-  void parse_variable(const Declaration& declaration, Linkage linkage) {
-    const Declarator declarator = parse_declarator(lexer_);
+  void parse_variable(const Declaration& declaration, const Declarator& declarator, Linkage linkage) {
     const uint32_t index = state_.linker.declare(lexer_, ValueKind::Variable, declarator.name, linkage);
     state_.scopes.declare(declarator.name,
                           {ValueKind::Variable, index, declaration.type, declaration.elements});

@@ -89,6 +89,46 @@ TEST(Parser, ScopesLabelsAndRegistersToTheirBraces) {
   EXPECT_NE(body[0].values[0].index, body[3].values[0].index);
 }
 
+TEST(Parser, NumbersVariablesLikeRegisters) {
+  const Module module = module_of(
+      ".global .u32 g<2>; .entry k() { .reg .b32 r; .param .b32 %arg<3>; st.param.b32 [%arg2], r; }");
+  ASSERT_EQ(module.variables.size(), 5U);
+  EXPECT_EQ(module.variables[1].name, "g1");
+  EXPECT_EQ(module.variables[4].name, "%arg2");
+  EXPECT_THAT(body_error(".local .b32 v<2>; ld.local.b32 r1, [v2];"), HasSubstr("`v2` is not declared"));
+  EXPECT_THAT(body_error(".local .b32 v<2>[4];"), HasSubstr("neither arrays nor initialised"));
+  EXPECT_THAT(body_error(".local .b32 v<100000>;"), HasSubstr("over the limit"));
+}
+
+// The spelling that an instruction has today, or "unimplemented".
+std::string meaning_of(const std::string& instruction, const std::string& version,
+                       const std::string& target) {
+  const Module module =
+      parse(Source{"old.ptx", ".version " + version + "\n.target " + target +
+                                  "\n.entry k { .reg .f32 f; .reg .f64 d;" + instruction + "}"});
+  const Instruction& first = module.functions[0].body[0];
+  return first.opcode == Opcode::Unimplemented ? "unimplemented" : first.mnemonic->text;
+}
+
+TEST(Parser, AddsTheModifiersThatOldPtxImplies) {
+  EXPECT_EQ(meaning_of("mad.f32 f, f, f, f;", "1.4", "sm_10, map_f64_to_f32"), "mad.f32.rn.ftz");
+  EXPECT_EQ(meaning_of("mad.f32 f, f, f, f;", "3.1", "sm_20"), "mad.f32.rn");
+  EXPECT_EQ(meaning_of("mad.f32 f, f, f, f;", "3.2", "sm_20"), "unimplemented");
+  EXPECT_EQ(meaning_of("add.f32 f, f, f;", "1.4", "sm_13"), "add.f32.ftz");
+  EXPECT_EQ(meaning_of("add.f32 f, f, f;", "2.0", "sm_20"), "add.f32");
+  EXPECT_EQ(meaning_of("mov.f32 f, f;", "1.4", "sm_13"), "mov.f32");
+  EXPECT_EQ(meaning_of("sqrt.f32 f, f;", "1.3", "sm_13"), "sqrt.f32.approx.ftz");
+  EXPECT_EQ(meaning_of("sqrt.f64 d, d;", "1.3", "sm_13"), "sqrt.f64.rn");
+  EXPECT_EQ(meaning_of("cvt.f64.f32 d, f;", "1.4", "sm_13"), "cvt.f64.f32");
+  EXPECT_EQ(meaning_of("cvt.f64.f32 d, f;", "2.0", "sm_13"), "cvt.f64.f32.ftz");
+}
+
+TEST(Parser, DoesNotRunDemotedDoublesAtFullPrecision) {
+  EXPECT_EQ(meaning_of("add.f64 d, d, d;", "1.4", "sm_10, map_f64_to_f32"), "unimplemented");
+  EXPECT_THAT(error_from([] { meaning_of("exit;", "1.4", "sm_13, map_f64_to_f32"); }),
+              HasSubstr("only for targets before sm_13"));
+}
+
 TEST(Parser, LaysOutInitialValues) {
   const Module module = module_of(
       ".global .s16 m[][3] = {{1, 2}, {-1}}; .global .u64 p = generic(m) + 6; .global .u8 b[] = {0xff00(m), "

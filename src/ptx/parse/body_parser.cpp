@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "ptx/parse/legacy.h"
+
 namespace heddle::ptx {
 namespace {
 
@@ -70,26 +72,32 @@ void BodyParser::parse_directive() {
 void BodyParser::parse_declarations() {
   const Declaration declaration = parse_declaration(lexer_);
   do {
-    const Declarator declarator = parse_declarator(lexer_);
-    if (declaration.space ? declarator.range.has_value() : !declarator.dimensions.empty()) {
-      lexer_.fail("only registers come in numbered ranges, and only variables in arrays");
-    }
-    if (declaration.space) {
-      const uint32_t variable = add_variable(declaration, declarator);
-      declare(declarator.name, {ValueKind::Variable, variable, declaration.type, declaration.elements});
-      function_.variables.push_back(variable);
-      if (lexer_.accept("=")) {
-        parse_initializer(lexer_, unit_.scopes, declaration, declarator, module_.variables[variable],
-                          unit_.linker.initializer_budget);
-      }
-    } else if (!declarator.range) {
-      declare(declarator.name, add_register(function_, declaration.type, declaration.elements));
-    } else if (!unit_.scopes.declare_range(declarator.name, *declarator.range, declaration.type,
-                                           declaration.elements)) {
-      lexer_.fail(fmt::format("`{}` is declared twice", declarator.name));
-    }
+    declaration.space ? parse_variables(declaration) : parse_registers(declaration);
   } while (lexer_.accept(","));
   lexer_.expect(";");
+}
+
+void BodyParser::parse_variables(const Declaration& declaration) {
+  for (const Declarator& declarator : parse_variable_names(lexer_, unit_.linker.numbered_names)) {
+    const uint32_t variable = add_variable(declaration, declarator);
+    declare(declarator.name, {ValueKind::Variable, variable, declaration.type, declaration.elements});
+    function_.variables.push_back(variable);
+    if (lexer_.accept("=")) {
+      parse_initializer(lexer_, unit_.scopes, declaration, declarator, module_.variables[variable],
+                        unit_.linker.initializer_budget);
+    }
+  }
+}
+
+void BodyParser::parse_registers(const Declaration& declaration) {
+  const Declarator declarator = parse_declarator(lexer_);
+  if (!declarator.dimensions.empty()) lexer_.fail("only variables come in arrays");
+  if (!declarator.range) {
+    declare(declarator.name, add_register(function_, declaration.type, declaration.elements));
+  } else if (!unit_.scopes.declare_range(declarator.name, *declarator.range, declaration.type,
+                                         declaration.elements)) {
+    lexer_.fail(fmt::format("`{}` is declared twice", declarator.name));
+  }
 }
 
 void BodyParser::parse_labelled(std::string_view label) {
@@ -116,16 +124,19 @@ void BodyParser::parse_labelled(std::string_view label) {
 void BodyParser::parse_instruction(std::optional<Value> guard, const Token& name) {
   std::string spaced_out;  // as in `add .s32`
   while (lexer_.at(TokenKind::Directive)) spaced_out += lexer_.take().text;
-  const MnemonicMatch& match =
-      unit_.linker.mnemonics.match(spaced_out.empty() ? name.text : std::string(name.text) + spaced_out);
+  const Unit& unit = module_.units.back();
+  const MnemonicMatch& match = match_in_unit(
+      unit_.linker.mnemonics, spaced_out.empty() ? name.text : std::string(name.text) + spaced_out, unit);
   Instruction instruction{.mnemonic = match.mnemonic, .guard = guard, .line = name.line};
   if (match.forms.empty()) {
     if (!match.has_known_name) lexer_.fail(fmt::format("`{:.40}` is not an instruction", match.unknown_word));
     // A newer target has modifiers that the table does not.
-    if (!match.unknown_word.empty() && module_.units.back().target <= kNewestTarget) {
+    if (!match.unknown_word.empty() && unit.target <= kNewestTarget) {
       lexer_.fail(
           fmt::format("`.{:.40}` in `{:.200}` is not a modifier", match.unknown_word, match.mnemonic->text));
     }
+    lexer_.skip_past(';');
+  } else if (has_demoted_doubles(*match.mnemonic, unit)) {
     lexer_.skip_past(';');
   } else {
     bind(match, instruction);

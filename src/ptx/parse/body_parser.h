@@ -57,6 +57,8 @@ class BodyParser {
   void parse_statement();
   void parse_directive();
   void parse_declarations();
+  void parse_variables(const Declaration& declaration);
+  void parse_registers(const Declaration& declaration);
   void parse_labelled(std::string_view label);
   void parse_instruction(std::optional<Value> guard, const Token& name);
   void bind(const MnemonicMatch& match, Instruction& instruction);

@@ -168,6 +168,21 @@ Declarator parse_declarator(Lexer& lexer) {
   return declarator;
 }
 
+std::vector<Declarator> parse_variable_names(Lexer& lexer, std::deque<std::string>& names) {
+  const Declarator declarator = parse_declarator(lexer);
+  if (!declarator.range) return {declarator};
+  if (!declarator.dimensions.empty() || lexer.at("="))
+    lexer.fail("numbered variables can be neither arrays nor initialised");
+  if (*declarator.range > kMaxNumberedVariables - names.size() || declarator.name.size() > kMaxNumberedName) {
+    lexer.fail(fmt::format("numbered variables are over the limit of {}, with names of {} characters",
+                           kMaxNumberedVariables, kMaxNumberedName));
+  }
+  std::vector<Declarator> each(*declarator.range);
+  for (size_t number = 0; number < each.size(); ++number)
+    each[number].name = names.emplace_back(fmt::format("{}{}", declarator.name, number));
+  return each;
+}
+
 Variable make_variable(const Lexer& lexer, const Declaration& declaration, const Declarator& declarator) {
   const uint32_t element_bytes = bytes_of(declaration.type) * declaration.elements;
   Variable variable{.name = std::string(declarator.name),

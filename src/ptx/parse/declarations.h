@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +33,9 @@ struct Declarator {
 bool at_declaration(const Lexer& lexer);
 Declaration parse_declaration(Lexer& lexer);
 Declarator parse_declarator(Lexer& lexer);
+
+// The variables that the next declarator names: one, or several for `name<count>`. `names` keeps theirs.
+std::vector<Declarator> parse_variable_names(Lexer& lexer, std::deque<std::string>& names);
 
 Variable make_variable(const Lexer& lexer, const Declaration& declaration, const Declarator& declarator);
 

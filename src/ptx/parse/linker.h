@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <unordered_map>
 
@@ -29,6 +30,7 @@ class Linker {
   Module& module;
   MnemonicTable mnemonics;
   uint64_t initializer_budget = kMaxInitializedBytes;
+  std::deque<std::string> numbered_names;  // those that `name<count>` stands for, which are in no text
 
  private:
   struct Entry {
