@@ -22,6 +22,9 @@ driver::Context* bound_context() {
   platform();
   const driver::HostThread& thread = driver::host_thread();
   if (thread.in_host_function) {
+    // GCC's offloading runtime learns from the refusal of these questions that it is in a callback.
+    const std::string_view name = current_call().name;
+    require(name != "cuCtxGetDevice" && name != "cuMemGetAddressRange_v2", CUDA_ERROR_NOT_PERMITTED);
     throw driver::Refusal(
         CUDA_ERROR_NOT_PERMITTED,
         std::string(current_call().name) +

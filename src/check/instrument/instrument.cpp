@@ -5,6 +5,7 @@
 
 #include "check/instrument/flow.h"
 #include "check/instrument/propagation.h"
+#include "check/openmp.h"
 #include "check/shadow/taint.h"
 #include "jit/analysis/rewrite.h"
 
@@ -44,7 +45,9 @@ class Pass {
         provenance_(setting.module, function, arguments),
         flow_(setting.module, function),
         writer_(function),
-        taints_(subject_, writer_) {}
+        taints_(subject_, writer_),
+        is_of_runtime_(is_of_openmp_runtime(function.name) &&
+                       uses_openmp_runtime(setting.module, setting.kernel)) {}
 
   std::vector<Site> run() {
     writer_.at = function_.body.data();
@@ -108,6 +111,7 @@ class Pass {
     site.elements = data.size();
     site.is_signed = ptx::is_signed(data[0].type);
     Traits& traits = site.traits;
+    if (is_of_runtime_ && !traits.is_strong()) traits.strength = Strength::Volatile;
     traits.size_shift = std::countr_zero(site.element_bytes * data.size());
     traits.writes = opcode != Opcode::Ld;
     traits.skips_l1 =
@@ -231,6 +235,7 @@ class Pass {
   const Flow flow_;
   Writer writer_;
   Propagation taints_;
+  const bool is_of_runtime_;
   std::vector<Site> sites_;
   uint32_t index_ = 0;  // in the old body
   std::optional<uint32_t> last_barrier_;

@@ -75,6 +75,7 @@ void Barriers::arrive(const device::Split& split, const device::BarrierArrival& 
 
 void Barriers::report_mismatch(const Arrival& a, const Arrival& b, const std::string& summary,
                                const std::string& advice) {
+  if (watch_.kernel().is_in_runtime(a.position.place)) return;
   const auto [low, high] = std::minmax(a.position.place, b.position.place);
   watch_.report({FindingKind::Barrier, low, high}, 0, [&] {
     const auto place_of = [&](const Arrival& each) {

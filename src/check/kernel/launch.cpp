@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "check/openmp.h"
 #include "device/cluster.h"
 #include "support/demangle.h"
 
@@ -30,6 +31,7 @@ CheckedKernel::CheckedKernel(const ptx::Module& code, const jit::KernelLayout& w
       name(demangle(code.functions[whole.functions[0]].name)),
       is_of_library(is_in_library(code.functions[whole.functions[0]].name)),
       is_library_scan(is_of_library && whole.reach[whole.functions[0]] == jit::Reach::Grid),
+      is_openmp(uses_openmp_runtime(code, whole)),
       arguments(code, whole),
       places(code) {
   for (const auto& [index, start] : layout.offsets) {
@@ -39,6 +41,10 @@ CheckedKernel::CheckedKernel(const ptx::Module& code, const jit::KernelLayout& w
   }
   std::ranges::sort(shared, {},
                     [](const SharedVariable& each) { return std::pair(each.start, each.variable); });
+}
+
+bool CheckedKernel::is_in_runtime(PlaceId place) const {
+  return is_openmp && is_in_openmp_runtime(places.frames(place));
 }
 
 Tally& CheckedKernel::note(Findings& findings, Symptom symptom, uint64_t object,

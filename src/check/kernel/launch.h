@@ -44,6 +44,8 @@ class CheckedKernel {
   Tally& note(Findings& findings, Symptom symptom, uint64_t object,
               const std::function<report::Finding()>& make);
 
+  [[nodiscard]] bool is_in_runtime(PlaceId place) const;
+
   const ptx::Module& module;
   const jit::KernelLayout& layout;
   const std::string name;    // demangled
@@ -52,6 +54,7 @@ class CheckedKernel {
   // says so, with no fence: the status depends on those reads, which is enough on the card but not in the
   // memory model.
   const bool is_library_scan;
+  const bool is_openmp;  // see openmp.h
   const Arguments arguments;
   Places places;
   std::vector<SharedVariable> shared;  // in order

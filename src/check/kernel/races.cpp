@@ -240,6 +240,9 @@ Fate Races::judge_conflict(const Present& now, const Past& past, Address line, W
       watch_.kernel().is_library_scan)
     return after(now.cell, past.cell);
 
+  if (&actor == watch_.launch && watch_.kernel().is_openmp && is_ordered_in_openmp(now, past))
+    return after(now.cell, past.cell);
+
   const uint64_t step = std::min<uint64_t>({old.size(), now.access.size, 4});
   for (const unsigned lane : device::EachLane(now.run.lanes)) {
     const Address start = now.access.address_in_space(lane);
@@ -255,6 +258,13 @@ Fate Races::judge_conflict(const Present& now, const Past& past, Address line, W
     }
   }
   return after(now.cell, past.cell);
+}
+
+// The first lane does a thread's atomics, and so learns for all.
+bool Races::is_ordered_in_openmp(const Present& now, const Past& past) {
+  return (past.moment.block == now.block.name && past.cell.warp == now.cell.warp) ||
+         watch_.kernel().is_in_runtime(now.access.place) || watch_.kernel().is_in_runtime(past.cell.place) ||
+         is_ordered(now, 0, past, 0);
 }
 
 bool Races::is_ordered(const Present& now, unsigned lane, const Past& past, unsigned past_lane) {

@@ -68,6 +68,7 @@ class Races {
   [[nodiscard]] Scope scope_between(const Present& now, const Past& past) const;
   [[nodiscard]] Fate as_peer(const Present& now, const Past& past) const;
   Fate judge_conflict(const Present& now, const Past& past, Address line, WordMask words);
+  bool is_ordered_in_openmp(const Present& now, const Past& past);
   bool is_ordered(const Present& now, unsigned lane, const Past& past, unsigned past_lane);
   [[nodiscard]] bool is_harmless(const Present& now, unsigned lane, const Past& past,
                                  unsigned past_lane) const;
