@@ -17,6 +17,7 @@ demo: heddle
 	build/bin/heddle profile examples/transpose.cu 1024
 
 test: build/build.ninja
+	scripts/install-packages.sh test
 	cmake --build build -j $(JOBS)
 	ctest --preset release -j $(JOBS)
 

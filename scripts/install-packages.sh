@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs whichever of a group's Debian or Ubuntu packages are missing.
-# Usage: install-packages.sh build|lint|bench
+# Usage: install-packages.sh build|test|lint|bench
 set -eu
 
 case "${1:-}" in
@@ -10,10 +10,15 @@ build)
             libtomlplusplus-dev libzstd-dev lld-19 llvm-19-dev make ninja-build
             nlohmann-json3-dev python3 python3-dev python3-venv zlib1g-dev"
   ;;
+test)
+  packages="gcc-12 gcc-12-offload-nvptx ocl-icd-opencl-dev"
+  # Not every release has it, and its tests are then skipped.
+  if apt-cache show clang-22 >/dev/null 2>&1; then packages="$packages clang-22 clang-tools-22"; fi
+  ;;
 lint) packages="clang-format-19 clang-tidy-19 git" ;;
 bench) packages="libopenblas-dev ocl-icd-opencl-dev" ;;
 *)
-  echo "Usage: $0 build|lint|bench" >&2
+  echo "Usage: $0 build|test|lint|bench" >&2
   exit 2
   ;;
 esac

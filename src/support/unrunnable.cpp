@@ -73,7 +73,8 @@ std::string describe_machine_code(std::string_view holder, unsigned architecture
   return fmt::format(
       "{} holds only machine code, and Heddle runs PTX.\n"
       "  Build it under `heddle run -- COMMAND`, or give nvcc -arch=sm_{} (which embeds PTX too) or "
-      "-lineinfo.",
+      "-lineinfo.\n"
+      "  With clang, give --cuda-include-ptx=all.",
       holder, architecture);
 }
 

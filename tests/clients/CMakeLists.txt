@@ -7,6 +7,15 @@ add_custom_command(OUTPUT "${clients}/stamp"
                    DEPENDS requirements.txt COMMENT "Installing the Python clients")
 add_custom_target(python_clients ALL DEPENDS "${clients}/stamp")
 
+find_program(HEDDLE_MICROMAMBA micromamba)
+if(HEDDLE_MICROMAMBA)
+  set(pocl "${CMAKE_CURRENT_BINARY_DIR}/pocl")
+  add_custom_command(OUTPUT "${pocl}.stamp"
+                     COMMAND "${HEDDLE_MICROMAMBA}" create --yes --quiet --prefix "${pocl}" -c conda-forge pocl-cuda=7.1
+                     COMMAND "${CMAKE_COMMAND}" -E touch "${pocl}.stamp" COMMENT "Installing PoCL")
+  add_custom_target(pocl ALL DEPENDS "${pocl}.stamp")
+endif()
+
 # Each test_NAME.py becomes the test clients/NAME. PYTHON is the interpreter that has the clients.
 set(environment "HEDDLE=$<TARGET_FILE:heddle_command>" "NVCC=${HEDDLE_NVCC}" "BUILD=${PROJECT_BINARY_DIR}"
                 "PYTHON=${clients}/bin/python" "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli")
