@@ -21,7 +21,8 @@ class TreeTest(HeddleTest):
         self.command = self.prefix / "bin/heddle"
 
     def test_it_needs_only_the_c_and_cxx_libraries_and_keeps_to_itself(self):
-        for path in [self.command, *self.prefix.glob("lib/heddle/*.so*")]:
+        programs = [self.command, self.prefix / "lib/heddle/bin/nvidia-smi"]
+        for path in [*programs, *self.prefix.glob("lib/heddle/*.so*")]:
             dynamic = self.execute("readelf", "--dynamic", path).stdout
             self.assertNotRegex(dynamic, r"\(R(UN)?PATH\)", path)
             for library in re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic):
