@@ -124,6 +124,17 @@ Origins origins_of(const ElfSection& text, std::span<const LineProgram> ptx_line
   return paragraphs.origins();
 }
 
+// The suffix is a hash of the text, so the linker joins the copies of a file that it was given more than
+// once.
+std::string_view first_copy(std::string_view text) {
+  constexpr std::string_view kStart = ".version ";
+  const size_t first = text.find(kStart);
+  const size_t second = first == std::string_view::npos ? first : text.find(kStart, first + 1);
+  if (second == std::string_view::npos) return text;
+  const size_t size = second - first;
+  return text.starts_with(text.substr(size)) ? text.substr(0, size) : text;
+}
+
 }  // namespace
 
 std::vector<Source> sources_in_cubin(std::span<const std::byte> cubin) {
@@ -132,7 +143,7 @@ std::vector<Source> sources_in_cubin(std::span<const std::byte> cubin) {
   std::vector<Source> sources;
   for (const ElfSection& section : elf_sections(cubin)) {
     if (!section.name.starts_with(kTextSection)) continue;
-    sources.push_back({.text = std::string(as_text(section.bytes)),
+    sources.push_back({.text = std::string(first_copy(as_text(section.bytes))),
                        .origins = origins_of(section, ptx_lines, source_lines),
                        .is_assembled = true});
     std::ranges::replace(sources.back().text, '\0', '\n');

@@ -47,6 +47,12 @@ TEST(CubinText, GivesNoLinesToAFileThatHadNone) {
   EXPECT_THAT(places(image("lines_linked.cubin"), "store"), ElementsAre(StartsWith("line 9 of the PTX")));
 }
 
+TEST(CubinText, ReadsAFileOnceThatWasLinkedTwice) {
+  const std::string cubin = image("twice.cubin");
+  ASSERT_NE(cubin.find(".version"), cubin.rfind(".version"));
+  EXPECT_EQ(places(cubin, "store").size(), 1);
+}
+
 TEST(CubinText, SurvivesAnyDamagedByteOfALineTable) {
   const std::string cubin = image("lines.cubin");
   for (const char* section : {".debug_line", ".nv_debug_line_sass"}) {

@@ -20,6 +20,11 @@ ptxas -arch=sm_75 -lineinfo "${2%/*}/lines.ptx" -o lines75.cubin
 ptxas -arch=sm_90 -c -lineinfo "${2%/*}/lines.ptx" -o lines.o
 nvlink -arch=sm_90 first.o lines.o -o lines_linked.cubin
 
+sed s/.visible/.weak/ 90.ptx >weak.ptx
+ptxas -arch=sm_90 -c -lineinfo weak.ptx -o weak.o
+cp weak.o again.o
+nvlink -arch=sm_90 weak.o again.o -o twice.cubin
+
 pack() {
   name=$1 mode=$2
   shift 2
