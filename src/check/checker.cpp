@@ -32,8 +32,8 @@ struct Call {
 thread_local Call current_call;
 
 bool ends_context(std::string_view call) {
-  return call == "cudaDeviceReset" || call == "cuCtxDestroy" || call == "cuDevicePrimaryCtxReset" ||
-         call == "cuDevicePrimaryCtxRelease";
+  return call == "cudaDeviceReset" || call == "cuCtxDestroy" || call == "cuCtxDetach" ||
+         call == "cuDevicePrimaryCtxReset" || call == "cuDevicePrimaryCtxRelease";
 }
 
 class Checker final : public driver::Observer {

@@ -63,6 +63,7 @@ class Context final : public Object {
   void disable_peer(Context& peer);
 
   std::atomic<unsigned> flags = 0;
+  std::atomic<int> attachments = 0;  // by cuCtxAttach
   std::atomic<CUfunc_cache> cache_config = CU_FUNC_CACHE_PREFER_NONE;
 
  private:

@@ -89,6 +89,23 @@ void cuCtxDestroy(CUcontext handle) {
   if (bound_context() == &destroyed) driver::host_thread().set_current(nullptr);
 }
 
+void cuCtxAttach(CUcontext* handle, unsigned flags) {
+  driver::Context& current = live_context();
+  require(flags == 0);
+  deref(handle) = handle_of(&current);
+  ++current.attachments;
+}
+
+void cuCtxDetach(CUcontext handle) {
+  driver::Context& detached = named_context(handle);
+  require(&detached == bound_context(), CUDA_ERROR_INVALID_CONTEXT);
+  if (detached.attachments > 0) {
+    --detached.attachments;
+  } else {
+    api::cuCtxDestroy(handle);
+  }
+}
+
 void cuCtxPushCurrent(CUcontext handle) {
   platform();
   require(handle != nullptr);

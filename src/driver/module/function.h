@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "device/geometry.h"
 #include "device/spec.h"
@@ -27,6 +28,14 @@ class Function final : public Object {
     CUfunc_cache cache_config = CU_FUNC_CACHE_PREFER_NONE;
   };
 
+  // What the deprecated calls set, one by one, for cuLaunchGrid.
+  struct Staged {
+    device::Dim3 block;
+    unsigned dynamic_shared_bytes = 0;
+    size_t argument_bytes = 0;
+    std::vector<std::byte> arguments;
+  };
+
   Function(Context& context, CUmodule module, std::shared_ptr<jit::Program> program, uint32_t index);
 
   [[nodiscard]] Context& context() const { return *owner(); }
@@ -43,6 +52,11 @@ class Function final : public Object {
   void set_attribute(CUfunction_attribute which, int value);
   void set_cache_config(CUfunc_cache config);
 
+  auto with_staged(const auto& use) {
+    const std::lock_guard lock(mutex_);
+    return use(staged_);
+  }
+
   [[nodiscard]] std::shared_ptr<device::Kernel> compile(device::Dim3 block, bool clustered) const;
 
  private:
@@ -54,6 +68,7 @@ class Function final : public Object {
   unsigned max_threads_;
   mutable std::mutex mutex_;
   Settings settings_;
+  Staged staged_;
 };
 
 inline device::Dim3 to_dim3(const ptx::Extent& extent) { return {extent[0], extent[1], extent[2]}; }
