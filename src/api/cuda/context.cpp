@@ -101,6 +101,8 @@ void cuCtxDetach(CUcontext handle) {
   require(&detached == bound_context(), CUDA_ERROR_INVALID_CONTEXT);
   if (detached.attachments > 0) {
     --detached.attachments;
+  } else if (detached.is_primary()) {
+    api::cuCtxPopCurrent(nullptr);  // PyCUDA ends its use of one so, and other libraries may still have it
   } else {
     api::cuCtxDestroy(handle);
   }

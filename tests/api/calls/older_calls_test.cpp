@@ -65,4 +65,13 @@ TEST(OlderCalls, TheLastDetachDestroysAContext) {
   EXPECT_EQ(cuCtxPushCurrent(made), CUDA_ERROR_INVALID_CONTEXT);
 }
 
+TEST(OlderCalls, DetachingSparesAPrimaryContext) {
+  unsigned* word = on_device<unsigned>();
+  CUcontext primary = nullptr;
+  EXPECT_OK(cuCtxGetCurrent(&primary));
+  EXPECT_OK(cuCtxPushCurrent(primary));
+  EXPECT_OK(cuCtxDetach(primary));
+  EXPECT_OK(cudaMemset(word, 1, sizeof *word));
+}
+
 }  // namespace
