@@ -17,6 +17,11 @@ bool is_users(const Frame& frame) { return is_users_file(frame.file); }
 
 bool is_python(const Frame& frame) { return frame.binary == kPythonBinary; }
 
+// Of the native code that Python calls, only the user's own has lines and lies in no installed package.
+bool is_binding(const Frame& frame) {
+  return !is_python(frame) && (frame.file.empty() || !is_users_file(frame.binary));
+}
+
 bool is_launch_stub(const Frame& frame) { return llvm::StringRef(frame.function).contains("__device_stub_"); }
 
 // nvcc gives each kernel a host function of the same name and line, which only calls its stub.
@@ -97,11 +102,10 @@ void drop_scaffolding(std::vector<Frame>& host_frames) {
     if (caller != host_frames.end() && is_twin_of(*caller, caller[-1])) ++caller;
     host_frames.erase(host_frames.begin(), caller);
   }
-  // What Python calls, and has no lines, is a binding.
-  const bool has_python = std::ranges::any_of(host_frames, is_python);
-  std::erase_if(host_frames, [&](const Frame& frame) {
+  if (std::ranges::any_of(host_frames, is_python)) std::erase_if(host_frames, is_binding);
+  std::erase_if(host_frames, [](const Frame& frame) {
     return is_in_system_library(frame) ||
-           (frame.file.empty() ? has_python || is_named_as_a_librarys(frame) : !is_users(frame));
+           (frame.file.empty() ? is_named_as_a_librarys(frame) : !is_users(frame));
   });
 }
 

@@ -41,7 +41,9 @@ TEST(Frames, OfAPythonStackOnlyTheUsersLinesStay) {
   const auto python = [](const char* function, const char* file) {
     return Frame{.file = file, .function = function, .binary = kPythonBinary};
   };
-  EXPECT_EQ(functions_kept({host("binding()", ""), host("extension()"),
+  const Frame with_lines{
+      .file = "/build/wrap.cpp", .function = "wrap()", .binary = "/venv/site-packages/pycuda/_driver.so"};
+  EXPECT_EQ(functions_kept({host("binding()", ""), with_lines, host("extension()"),
                             python("to_device", "/venv/lib/python3.11/site-packages/numba/api.py"),
                             python("main", "/src/train.py"), python("top", "/src/train.py"),
                             python("_run_code", "<frozen runpy>")}),
