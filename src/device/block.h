@@ -25,8 +25,9 @@ class Block {
 
   // Makes room for a launch's blocks. start() then makes this one of them, as often as needed.
   void prepare(const Launch& launch);
-  void start(Dim3 index);
-  // Gives each warp a turn. Throws KernelFailure.
+  // If its warps finish in a convoy, it may become up to `followers` further blocks along x, and run those.
+  void start(Dim3 index, uint32_t followers);
+  // Gives each warp a turn, or as many as a convoy takes. Throws KernelFailure.
   Progress resume();
   // Gives one warp a turn. Throws KernelFailure.
   Progress resume(Warp& warp);
@@ -37,6 +38,9 @@ class Block {
   [[nodiscard]] Cluster& cluster() const { return cluster_; }
   [[nodiscard]] unsigned rank() const { return rank_; }
   [[nodiscard]] const BlockState& state() const { return state_; }
+  [[nodiscard]] BlockState& state() { return state_; }
+  // How many blocks it has become since start().
+  [[nodiscard]] uint32_t followed() const { return state_.index.x - first_x_; }
   [[nodiscard]] std::span<const std::unique_ptr<Warp>> warps() const {
     return std::span(warps_).first(warp_count_);
   }
@@ -48,13 +52,19 @@ class Block {
   void retire_warp();
 
  private:
+  template <class Run>
+  Progress reporting_faults(Run run, Warp* warp = nullptr);
   inline Progress take_turn(Warp& warp);
+  [[nodiscard]] bool can_form_convoy() const;
+  Progress run_convoy();
+  Progress disband_convoy(Yield yield);
   void release_if_complete(Barrier& barrier);
 
   Cluster& cluster_;
   unsigned rank_;
   const Launch* launch_ = nullptr;
   BlockState state_;
+  uint32_t first_x_ = 0;
   AlignedBytes shared_;
   std::vector<std::unique_ptr<Warp>> warps_;
   unsigned warp_count_ = 0;

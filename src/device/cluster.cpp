@@ -28,7 +28,7 @@ void Cluster::prepare(const Launch& launch) {
   for (const auto& block : blocks()) block->prepare(launch);
 }
 
-void Cluster::start(uint64_t index) {
+void Cluster::start(uint64_t index, uint64_t end) {
   const Dim3 size = launch_->cluster;
   // Clusters mostly start in order, which spares the divisions.
   if (index == index_ + 1 && (place_.x + 1) * size.x < launch_->grid.x) {
@@ -37,9 +37,12 @@ void Cluster::start(uint64_t index) {
     place_ = cluster_grid(*launch_).coordinates(index);
   }
   index_ = index;
+  const uint64_t followers =
+      block_count_ == 1 && end > index ? std::min<uint64_t>(end - index, launch_->grid.x - place_.x) - 1 : 0;
   for (const auto& block : blocks()) {
     const Dim3 inside = block->rank() == 0 ? Dim3{0, 0, 0} : size.coordinates(block->rank());
-    block->start({place_.x * size.x + inside.x, place_.y * size.y + inside.y, place_.z * size.z + inside.z});
+    block->start({place_.x * size.x + inside.x, place_.y * size.y + inside.y, place_.z * size.z + inside.z},
+                 followers);
   }
   if (launch_->observer != nullptr) observer_ = launch_->observer->watch(*this, std::move(observer_));
 }

@@ -34,7 +34,8 @@ class Cluster {
 
   // Makes room for a launch's clusters. start() then makes this one of them, as often as needed.
   void prepare(const Launch& launch);
-  void start(uint64_t index);
+  // It may go on to become the next few after it too, short of `end`: see index().
+  void start(uint64_t index, uint64_t end = 0);
 
   // Runs until it has finished (Progress::None), or should let other clusters have a turn. Throws
   // KernelFailure.
@@ -42,7 +43,8 @@ class Cluster {
   // Completes its asynchronous copies, which warps that poll may be waiting for. Throws KernelFailure.
   void land_copies();
 
-  [[nodiscard]] uint64_t index() const { return index_; }
+  // Of the cluster that it is now. Any from the one that it started as up to this have finished.
+  [[nodiscard]] uint64_t index() const { return index_ + blocks_[0]->followed(); }
   [[nodiscard]] std::span<const std::unique_ptr<Block>> blocks() const {
     return std::span(blocks_).first(block_count_);
   }

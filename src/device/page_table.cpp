@@ -10,6 +10,8 @@ namespace {
 
 constexpr size_t kTableBytes = PageTable::kEntries * sizeof(PageTable::Entry);
 
+std::atomic<uint64_t> removals = 0;
+
 // Visits the entry of each whole page of a range.
 template <class Visit>
 void for_each_page(PageTable::Entry* entries, Address start, uint64_t size, Visit visit) {
@@ -27,7 +29,12 @@ PageTable::PageTable()
   if (entries_ == MAP_FAILED) throw std::bad_alloc();
 }
 
-PageTable::~PageTable() { munmap(entries_, kTableBytes); }
+PageTable::~PageTable() {
+  ++removals;
+  munmap(entries_, kTableBytes);
+}
+
+uint64_t PageTable::epoch() { return removals; }
 
 void PageTable::map(Address start, uint64_t size, std::byte* host, Access most) {
   const std::unique_lock lock(mutex_);
@@ -50,6 +57,7 @@ void PageTable::unmap(Address start, uint64_t size) {
       if (entry.start == align_up(mapping->first, kPageSize)) entry.size = 0;
     });
     mapping = mappings_.erase(mapping);
+    ++removals;
   }
 }
 

@@ -62,6 +62,8 @@ class PageTable {
   }
 
   [[nodiscard]] const Entry* entries() const { return entries_; }
+  // Changes whenever any table loses a mapping. Until then, a copy of an entry stays true.
+  static uint64_t epoch();
 
  private:
   struct Mapping {

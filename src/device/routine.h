@@ -11,6 +11,7 @@
 
 #include "device/geometry.h"
 #include "device/page_table.h"
+#include "device/window_cache.h"
 
 namespace heddle::device {
 
@@ -27,16 +28,10 @@ enum class Yield : uint32_t {
 // A split's fuel when it is full. One turn of an ordinary loop burns 1.
 inline constexpr int32_t kFullFuel = 1 << 16;
 
-// What generated code reads of its block.
-struct BlockState {
-  const PageTable::Entry* pages = nullptr;
-  const std::byte* parameters = nullptr;
-  const Address* symbols = nullptr;
-  std::byte* shared = nullptr;
-  uint32_t shared_bytes = 0;
-  uint32_t shared_window = 0;  // the shared address of `shared`
-  Dim3 index;
-  Dim3 grid;
+// A warp's local memory is interleaved as on the card: word w of lane l is word 32 w + l of the warp.
+struct LocalMemory {
+  std::byte* words = nullptr;
+  uint32_t bytes_per_lane = 0;
 };
 
 // What generated code reads and writes of the lanes that it runs.
@@ -46,7 +41,40 @@ struct SplitState {
   int32_t fuel = kFullFuel;
   uint32_t warp_index = 0;
   uint32_t instruction = 0;  // where it last yielded, or called an operation
+  LaneMask warp_lanes = 0;   // those that its warp starts with
+  const LocalMemory* local = nullptr;
+  // Set only during a convoy.
+  SplitState* next = nullptr;
+  std::byte* frame = nullptr;
 };
+
+// In a convoy a kernel's routine does not return when a warp exits or reaches a plain barrier with all its
+// lanes. It goes on to the next warp, after the last to the next round, and after the last round to the
+// next block along x. Any other yield ends the convoy, and leaves the rest to the engine.
+struct Convoy {
+  SplitState* first = nullptr;    // null unless one is under way
+  SplitState* current = nullptr;  // null once the last block has finished
+  uint32_t is_starting = 0;       // whether this round starts each warp, rather than resumes it
+  uint32_t has_arrivals = 0;      // whether some warp of this round is at the barrier
+  uint32_t blocks_left = 0;
+};
+
+// What generated code knows of its block.
+struct BlockState {
+  const PageTable::Entry* pages = nullptr;
+  const std::byte* parameters = nullptr;
+  const Address* symbols = nullptr;
+  std::byte* shared = nullptr;
+  uint32_t shared_bytes = 0;
+  uint32_t shared_window = 0;  // the shared address of `shared`
+  Dim3 index;
+  Dim3 grid;
+  Convoy convoy;
+  WindowCache windows;
+};
+
+// The resume point by which a convoy knows a warp that has exited.
+inline constexpr uint32_t kExited = UINT32_MAX;
 
 struct FrameHeader {
   uint32_t resume_point;  // 0 to start
@@ -76,7 +104,7 @@ class Routine {
   [[nodiscard]] virtual std::span<const uint32_t> live_scalars(uint32_t resume_point) const = 0;
   [[nodiscard]] virtual std::string describe_place(uint32_t instruction) const = 0;
 
-  Yield (*code)(SplitState*, std::byte* frame, const BlockState*) = nullptr;
+  Yield (*code)(SplitState*, std::byte* frame, BlockState*) = nullptr;
   FrameLayout frame{};
   uint32_t local_bytes = 0;  // of each lane's local memory, with the room for passing arguments
   uint32_t stack_bytes = 0;  // what that counts against the card's limit
@@ -93,6 +121,9 @@ class Kernel {
   uint32_t dynamic_shared_start = 0;
   uint32_t static_stack_bytes = 0;  // of its deepest chain of calls without recursion
   bool may_wait_for_other_blocks = false;
+  bool runs_convoys = false;
+  // Whether a block leaves nothing in the engine that must be cleared before the next can start.
+  bool leaves_no_state = false;
   std::atomic<uint32_t> nanoseconds_per_cluster = 0;  // as last measured; 0 before the first launch
 };
 

@@ -21,14 +21,15 @@ constexpr uint32_t kPollWeight = 32;
 Warp::Warp(Block& block, unsigned index) : block_(block), block_state_(block.state()) {
   main_.warp = this;
   main_.warp_index = index;
+  main_.local = &local_;
 }
 
 void Warp::prepare(const Routine& entry, LaneMask lanes) {
-  lanes_ = lanes;
+  main_.warp_lanes = lanes;
   main_.depth = 0;
   main_.polls = 0;
   main_.push(entry, lanes, 0, entry.stack_bytes);
-  local_bytes_ = 0;
+  local_.bytes_per_lane = 0;
   if (entry.local_bytes != 0) grow_local_memory(entry.local_bytes);
 }
 
@@ -44,8 +45,9 @@ bool Warp::can_run() const {
 }
 
 void Warp::grow_local_memory(uint32_t bytes_per_lane) {
-  local_bytes_ = std::max<uint32_t>(local_bytes_, align_up(bytes_per_lane + kLocalMargin, 16));
-  local_.grow_to(size_t{local_bytes_} * kWarpSize);
+  bytes_per_lane = std::max<uint32_t>(local_bytes(), align_up(bytes_per_lane + kLocalMargin, 16));
+  local_storage_.grow_to(size_t{bytes_per_lane} * kWarpSize);
+  local_ = {local_storage_.data(), bytes_per_lane};
 }
 
 std::array<uint32_t, kWarpSize>& Warp::dynamic_stack_tops() {

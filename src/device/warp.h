@@ -33,15 +33,33 @@ class Warp {
   // Makes room for a kernel. start() then runs it from the beginning, as often as needed.
   void prepare(const Routine& entry, LaneMask lanes);
   void start() {
-    main_.alive = lanes_;
+    main_.alive = main_.warp_lanes;
     main_.fuel = kFullFuel;
     main_.watched = nullptr;
-    main_.calls[0].header() = {0, 0, lanes_};
+    main_.calls[0].header() = {0, 0, main_.warp_lanes};
     has_dynamic_stack_ = false;
   }
 
   // Runs until every lane has finished, is waiting or is out of fuel. Throws Fault.
   inline Progress resume();
+  // Goes on from where its routine has just returned. Throws Fault.
+  Progress resume_after(Yield yield);
+
+  // Whether it has exited, or is in one piece, in the kernel itself, and free to run.
+  [[nodiscard]] bool can_join_convoy() const {
+    return others_.empty() && main_.depth == 1 && !main_.is_blocked();
+  }
+  // Returns what the warp before it is to point to.
+  SplitState* join_convoy(SplitState* next) {
+    main_.next = next;
+    main_.frame = main_.calls[0].frame.data();
+    main_.watched = nullptr;
+    if (main_.alive == 0) main_.calls[0].header().resume_point = kExited;
+    return &main_;
+  }
+  void leave_convoy() { main_.next = nullptr; }
+  // Its routine has stopped with all its lanes at a plain barrier.
+  inline void wait_at_barrier();
 
   [[nodiscard]] Block& block() const { return block_; }
   [[nodiscard]] unsigned index() const { return main_.warp_index; }
@@ -55,11 +73,10 @@ class Warp {
   [[nodiscard]] std::vector<const Split*> splits() const;
   [[nodiscard]] std::string describe_waits() const;
 
-  // Local memory is interleaved as on the card: word w of lane l is word 32 w + l of the warp.
   [[nodiscard]] std::byte* local_word(uint32_t address, unsigned lane) {
-    return local_.data() + (size_t{address} / 4 * kWarpSize + lane) * 4;
+    return local_.words + (size_t{address} / 4 * kWarpSize + lane) * 4;
   }
-  [[nodiscard]] uint32_t local_bytes() const { return local_bytes_; }
+  [[nodiscard]] uint32_t local_bytes() const { return local_.bytes_per_lane; }
   void grow_local_memory(uint32_t bytes_per_lane);
   // How far alloca has moved each lane's stack. It counts only above the running function's frame.
   std::array<uint32_t, kWarpSize>& dynamic_stack_tops();
@@ -78,7 +95,6 @@ class Warp {
     return call.routine->code(&split, call.frame.data(), &block_state_);
   }
   Progress run(Split& split, Yield yield);
-  Progress resume_after(Yield yield);
   Progress after_yield(Split& split, Yield yield);
   Progress resume_splits();
   void separate(Split& split, LaneMask staying);
@@ -90,14 +106,13 @@ class Warp {
   void for_each_split(Visit visit);
 
   Block& block_;
-  const BlockState& block_state_;
-  LaneMask lanes_ = 0;
+  BlockState& block_state_;
   Split main_;
   std::list<Split> others_;
   Split* current_ = &main_;
 
-  AlignedBytes local_;
-  uint32_t local_bytes_ = 0;
+  AlignedBytes local_storage_;
+  LocalMemory local_;
   bool has_dynamic_stack_ = false;
   std::array<uint32_t, kWarpSize> dynamic_stack_tops_{};
 

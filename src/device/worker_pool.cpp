@@ -49,8 +49,10 @@ void run_clusters(Work& work, std::unique_ptr<Cluster>& spare, Outcome& outcome,
   const Clock::time_point start = Clock::now();
   for (; work.first < work.end && !launch.environment->stopped.load(std::memory_order_relaxed);
        ++outcome.finished) {
-    spare->start(work.first++);
+    spare->start(work.first, work.end);
     outcome.stepped_aside = run(*spare);
+    outcome.finished += spare->index() - work.first;
+    work.first = spare->index() + 1;
     if (outcome.stepped_aside != Progress::None) {
       work.parked = std::move(spare);
       break;

@@ -8,6 +8,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -18,6 +19,7 @@
 #include <cstdlib>
 
 #include "jit/checked.h"
+#include "jit/ternary_logic.h"
 
 namespace heddle::jit {
 namespace {
@@ -36,11 +38,34 @@ const llvm::orc::JITTargetMachineBuilder& host() {
 }
 
 bool initialize_llvm() {
-  // These passes cost compile time, and gain nothing on code like ours. This LLVM is
-  // private to Heddle, so its options are too.
-  const char* options[] = {"heddle", "-disable-lsr", "-disable-post-ra", "-disable-constant-hoisting"};
+  // This LLVM is private to Heddle, so its options are too.
+  const char* options[] = {
+      "heddle",
+      // These passes cost compile time, and gain nothing on code like ours.
+      "-disable-lsr",
+      "-disable-post-ra",
+      "-disable-constant-hoisting",
+#ifdef __x86_64__
+      // Checks nearly always pass, so a branch for each is cheaper than combining their flags.
+      "-x86-br-merging-base-cost=-1",
+      // This takes time in the square of a function's length.
+      "-disable-x86-domain-reassignment",
+#endif
+  };
   return !llvm::InitializeNativeTarget() && !llvm::InitializeNativeTargetAsmPrinter() &&
          llvm::cl::ParseCommandLineOptions(std::size(options), options, "", &llvm::errs());
+}
+
+std::unique_ptr<llvm::TargetMachine> make_machine(Effort effort) {
+  static const bool has_target = initialize_llvm();
+  if (!has_target) throw Unsupported("LLVM cannot generate code for this host");
+  const auto level = effort == Effort::Least ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default;
+  return checked(llvm::orc::JITTargetMachineBuilder(host()).setCodeGenOptLevel(level).createTargetMachine());
+}
+
+bool has_x86_feature(const char* feature) {
+  return host().getTargetTriple().isX86() &&
+         make_machine(Effort::Least)->getMCSubtargetInfo()->checkFeatures(feature);
 }
 
 // LLVM folds some constants with the host's arithmetic, and the program may have changed its mode.
@@ -70,21 +95,26 @@ const std::string& host_identity() {
   return identity;
 }
 
+bool host_has_masks() {
+  static const bool has = has_x86_feature("+avx512bw");
+  return has;
+}
+
+bool host_can_permute() {
+  static const bool can = has_x86_feature("+avx2");
+  return can;
+}
+
 std::string generate_object(Effort effort, const std::function<void(llvm::Module&)>& fill) {
-  static const bool has_target = initialize_llvm();
-  if (!has_target) throw Unsupported("LLVM cannot generate code for this host");
   const DefaultArithmetic arithmetic;
-  const std::unique_ptr<llvm::TargetMachine> machine =
-      checked(llvm::orc::JITTargetMachineBuilder(host())
-                  .setCodeGenOptLevel(effort == Effort::Least ? llvm::CodeGenOptLevel::None
-                                                              : llvm::CodeGenOptLevel::Default)
-                  .createTargetMachine());
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(effort);
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module("heddle", context);
   module.setTargetTriple(machine->getTargetTriple().str());
   module.setDataLayout(machine->createDataLayout());
   fill(module);
+  if (host_has_masks() && effort == Effort::Full) unmask_bit_merges(module);
   std::string complaint;
   if (llvm::raw_string_ostream stream(complaint); llvm::verifyModule(module, &stream)) {
     throw Unsupported("Heddle generated invalid code, which is a bug in Heddle: " + complaint);
@@ -95,6 +125,7 @@ std::string generate_object(Effort effort, const std::function<void(llvm::Module
   passes.add(llvm::createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createDeadCodeEliminationPass());
+  if (effort == Effort::Full) passes.add(llvm::createSinkingPass());
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);

@@ -14,6 +14,12 @@ namespace heddle::jit {
 // All about the host that generated code depends on.
 const std::string& host_identity();
 
+// Whether the host has 512-bit vectors, with a register for their masks.
+bool host_has_masks();
+
+// Whether it can permute the words of a vector by another.
+bool host_can_permute();
+
 enum class Effort : uint8_t { Least, Full };
 
 // Optimises the module that `fill` makes, and returns it as an object file.

@@ -5,8 +5,7 @@
 
 #include <cstring>
 
-#include "jit/analysis/nan_bits.h"
-#include "jit/analysis/strip_width.h"
+#include "jit/analysis/plan.h"
 #include "jit/backend.h"
 #include "jit/emit/routine.h"
 #include "support/disk_cache.h"
@@ -43,18 +42,11 @@ Effort effort_for(const ptx::Function& function) {
   return has_probes && function.body.size() > kLongFunction ? Effort::Least : Effort::Full;
 }
 
-// The pipeline. The subject's function has been through rewrite() already.
+// The subject's function has been through rewrite() already.
 void translate(const Subject& subject, llvm::Module& module, const std::string& name) {
-  Graph graph = build_graph(subject.function);
-  order_blocks(graph);
-  mark_polling_loops(graph, find_reach(subject.function, subject.kernel.reach));
-  find_live_registers(graph, subject.function.registers.size());
-  const Shapes shapes(subject, graph);
-  const FramePlan frame = plan_frame(subject, graph, shapes);
-  emit_routine({subject, graph, shapes, frame, find_where_nan_bits_matter(subject.function),
-                choose_strip_lanes(graph)},
-               module, name);
-  add_description(frame, module, name + ".frame");
+  const Plan plan(subject);
+  emit_routine(plan, module, name);
+  add_description(plan.frame, module, name + ".frame");
 }
 
 }  // namespace

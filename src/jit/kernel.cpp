@@ -4,6 +4,7 @@
 
 #include "device/split.h"
 #include "jit/analysis/rewrite.h"
+#include "jit/analysis/segments.h"
 #include "ptx/missing.h"
 #include "support/demangle.h"
 #include "support/diagnostics.h"
@@ -58,11 +59,16 @@ CompiledRoutine::CompiledRoutine(CompiledKernel& owner, uint32_t index)
   for (const ptx::Instruction& instruction : function.body)
     operations.push_back(find_operation(instruction).value_or(Operation{}));
 
-  native_ = compile({module, function, layout, locals, block, kernel.clustered}, identity);
+  native_ = compile(subject(), identity);
   code = native_.code;
   frame = native_.frame();
   local_bytes = locals.size;
   stack_bytes = locals.stack_bytes;
+}
+
+Subject CompiledRoutine::subject() const {
+  return {kernel.program.module(),       function, kernel.layout, locals, kernel.block, kernel.clustered,
+          kernel.instrumenter != nullptr};
 }
 
 std::string CompiledRoutine::describe_place(uint32_t instruction) const {
@@ -90,7 +96,10 @@ CompiledKernel::CompiledKernel(Program& owner, const KernelLayout& whole, device
   dynamic_shared_start = layout.dynamic_shared_start;
   static_stack_bytes = layout.stack_bytes;
   may_wait_for_other_blocks = layout.reach[index] == Reach::Grid;
-  entry = &routine(index);
+  const CompiledRoutine& own = routine(index);
+  entry = &own;
+  runs_convoys = instrumenter == nullptr && !is_long(own.function);
+  leaves_no_state = std::ranges::none_of(own.operations, &Operation::leaves_state);
 }
 
 const CompiledRoutine& CompiledKernel::routine(uint32_t function) {

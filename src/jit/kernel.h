@@ -25,6 +25,8 @@ class CompiledRoutine final : public device::Routine {
   }
   [[nodiscard]] std::string describe_place(uint32_t instruction) const override;
 
+  [[nodiscard]] Subject subject() const;
+
   // The routine that a split is running.
   static const CompiledRoutine& of(const device::Split& split);
 

@@ -31,7 +31,8 @@ class Loader {
     EXPORT(heddle_gather);
     EXPORT(heddle_scatter);
     EXPORT(heddle_stage);
-
+    EXPORT(heddle_write_lanes);
+    EXPORT(heddle_update_lanes);
     EXPORT(heddle_special_register);
 #undef EXPORT
     checked(library_.define(orc::absoluteSymbols(std::move(runtime))));

@@ -1,6 +1,6 @@
 #include "jit/relevance.h"
 
-#include "jit/analysis/frame_plan.h"
+#include "jit/analysis/plan.h"
 #include "jit/analysis/slice.h"
 #include "jit/kernel.h"
 
@@ -22,19 +22,20 @@ uint32_t slot_size(const device::FrameLayout& layout, uint32_t offset) {
 }
 
 // The header, where lanes wait, and the slice's registers that they or the resumed ones have live.
-Parts parts_of(const Slice& slice, const Graph& graph, const FramePlan& plan, BlockId resumed) {
+Parts parts_of(const Slice& slice, const Plan& plan, Version version, BlockId resumed) {
+  const Graph& graph = plan.graph;
   Parts parts{{0, sizeof(device::FrameHeader)}};
-  IdSet blocks = graph.blocks[resumed].waiting;
-  for (const BlockId id : blocks) parts.push_back({plan.waiting_masks[id], sizeof(device::LaneMask)});
+  IdSet blocks = version == Version::General ? graph.blocks[resumed].waiting : IdSet{};
+  for (const BlockId id : blocks) parts.push_back({plan.frame.waiting_masks[id], sizeof(device::LaneMask)});
   blocks.add(resumed);
   IdSet offsets;
   for (const BlockId id : blocks) {
     for (const RegisterId reg : graph.blocks[id].live_in) {
       if (!slice.registers[reg]) continue;
-      for (const uint32_t offset : plan.homes[reg]) offsets.add(offset);
+      for (const uint32_t offset : plan.homes_in(version)[reg]) offsets.add(offset);
     }
   }
-  for (const uint32_t offset : offsets) parts.push_back({offset, slot_size(plan.layout, offset)});
+  for (const uint32_t offset : offsets) parts.push_back({offset, slot_size(plan.frame.layout, offset)});
   return parts;
 }
 
@@ -47,20 +48,13 @@ std::optional<Parts> find_parts(const CompiledRoutine& routine, uint32_t resume_
   // A function's caller may use any of its results, and come back to the same place.
   if (is_called) return any_reads_clock(module, functions) ? std::nullopt : std::optional(whole);
 
-  const Subject subject{module,         routine.function, kernel.layout,
-                        routine.locals, kernel.block,     kernel.clustered};
-  Graph graph = build_graph(routine.function);
-  order_blocks(graph);
-  find_live_registers(graph, routine.function.registers.size());
-  const FramePlan plan = plan_frame(subject, graph, Shapes(subject, graph));
-  if (plan.layout.size != routine.frame.size)
-    return std::nullopt;  // this is not the plan that compile.cpp made
-  const BlockId resumed = plan.resume_points[resume_point];
-  const std::optional<Slice> slice = slice_loop(graph, resumed, routine.function.registers.size());
+  const Plan plan(routine.subject());
+  const auto [version, resumed] = plan.resumed_at(resume_point);
+  const std::optional<Slice> slice = slice_loop(plan.graph, resumed, plan.subject.registers.size());
   if (!slice) return whole;
   if (slice->reads_clock || (slice->calls && any_reads_clock(module, functions.subspan(1))))
     return std::nullopt;
-  return parts_of(*slice, graph, plan, resumed);
+  return parts_of(*slice, plan, version, resumed);
 }
 
 }  // namespace

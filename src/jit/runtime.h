@@ -7,6 +7,7 @@
 
 #include "device/access.h"
 #include "device/operands.h"
+#include "device/reduction.h"
 #include "device/routine.h"
 #include "jit/analysis/shape.h"
 
@@ -61,7 +62,18 @@ struct AccessSite {
   uint32_t piece_bytes;
   uint16_t piece_lanes;
   uint16_t stride;
-  uint32_t parts;
+  uint16_t parts;
+  uint16_t window;  // the slot of the WindowCache that its check looks in
+
+  static constexpr uint16_t kNoWindow = UINT16_MAX;
+};
+
+// An atomic on one number in each lane.
+struct UpdateSite {
+  device::ValueSlot operand;
+  device::ValueSlot result;  // unless it is no destination
+  device::Reduction reduction;
+  uint16_t is_shared;
 };
 
 // Returns whether the routine must yield.
@@ -77,6 +89,13 @@ AccessFunction heddle_scatter;
 // Copies what some inline loads need to scratch space, laid out as it is in memory. They read it from
 // there when their one quick check has failed, which it also does for some valid accesses.
 AccessFunction heddle_stage;
+
+// For lanes whose addresses generated code has checked: those of lane l are at `host + offsets[l]`.
+// `data` has `bytes` for each lane.
+void heddle_write_lanes(std::byte* host, const uint32_t* offsets, device::LaneMask lanes,
+                        const std::byte* data, uint32_t bytes);
+void heddle_update_lanes(std::byte* host, const uint32_t* offsets, device::LaneMask lanes,
+                         const UpdateSite* site, std::byte* frame, std::byte* scratch);
 
 uint64_t heddle_special_register(device::SplitState* split, uint32_t name, uint32_t number);
 

@@ -54,6 +54,9 @@ class Harness {
     memory_.map(next_address_, mapped, host.get());
     return std::exchange(next_address_, next_address_ + mapped + device::PageTable::kPageSize);
   }
+  void release(device::Address address, size_t size) {
+    memory_.unmap(address, device::align_up(size + 1, device::PageTable::kPageSize));
+  }
   std::span<std::byte> bytes(device::Address address, size_t size) {
     return memory_.translate(address, device::Access::Read).first(size);
   }

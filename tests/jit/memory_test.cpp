@@ -81,6 +81,31 @@ TEST(Memory, AnIndexThatWrapsInOneLaneIsWidenedAsItWrapped) {
             tabulate(32, [](uint32_t lane) { return lane == 0 ? 0 : lane - 1; }));
 }
 
+TEST(Memory, APointerIsCheckedAnewOnceItsMemoryHasGone) {
+  TestKernel kernel("st.global.u32 [own], tid;");
+  EXPECT_EQ(kernel.words(64, {{1}, {64}})[63], 63);
+  kernel.release(kernel.data, 1 << 20);
+  EXPECT_EQ(kernel.failure({{1}, {64}}).kind, FaultKind::IllegalAddress);
+}
+
+// The earlier blocks leave the array's bounds in the window cache.
+TEST(Memory, AWalkThroughAnArrayFaultsAtItsVeryEnd) {
+  for (const char* access :
+       {"ld.global.u32 r1, [own + 4]; st.global.u32 [data], r1;", "st.global.u32 [own + 4], tid;"}) {
+    TestKernel kernel(access);
+    constexpr uint32_t kBlocks = kPage / 4 / 64;
+    EXPECT_NO_THROW(kernel.words(1, {{kBlocks - 1}, {64}}));
+    EXPECT_THAT(kernel.failure({{kBlocks}, {64}}).message,
+                AllOf(HasSubstr(fmt::format("block ({},0,0)", kBlocks - 1)), HasSubstr("thread (63,0,0)")));
+  }
+}
+
+TEST(Memory, ARegisterMayHoldAPointerAndThenANumber) {
+  TestKernel kernel(
+      "cvt.u64.u32 d1, tid; cvta.shared.u64 d2, d1; mul.wide.u32 d2, tid, 3; st.global.u32 [own], d2;");
+  EXPECT_EQ(kernel.words(32, {{1}, {32}}), tabulate(32, [](uint32_t lane) { return 3 * lane; }));
+}
+
 TEST(Memory, AHostPointerIsNeverFollowed) {
   Harness gpu(".entry k(.param .u64 a) { .reg .b64 d; ld.param.u64 d, [a]; st.u32 [d], 1; }");
   uint32_t on_host = 0;

@@ -41,6 +41,9 @@ class RandomKernel {
       labels_[label] = steps_.size();
       text_ += fmt::format("L{}:\n", label);
       for (unsigned count = 1 + below(7); count > 0; --count) add_step();
+      // A very long function is compiled in segments.
+      for (unsigned count = seed % 5 == 4 ? 100 * (label + 1) : 0; count > 0; --count)
+        text_ += "mov.u32 u, 0;";
       if (below(4) != 0) add_jump(label);
     }
     // A long function is compiled to loops over strips of lanes.

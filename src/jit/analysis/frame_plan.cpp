@@ -66,13 +66,23 @@ std::vector<Lifetime> find_lifetimes(const Graph& graph, const std::vector<Lifet
   return lifetimes;
 }
 
-void list_live_scalars(const Graph& graph, const Shapes& shapes, FramePlan& plan) {
+// One segment passes control to another as if the warp had yielded.
+std::vector<BlockId> find_resume_points(const Graph& graph, const Segments& segments) {
   std::set<BlockId> points{0};
-  for (const BasicBlock& block : graph.blocks) {
+  for (BlockId id = 0; id < graph.blocks.size(); ++id) {
+    const BasicBlock& block = graph.blocks[id];
     if (block.may_yield()) points.insert(block.successors[0]);
+    const auto note = [&](BlockId next) {
+      if (is_block(next) && segments.of(next) != segments.of(id)) points.insert(next);
+    };
+    std::ranges::for_each(block.successors, note);
+    std::ranges::for_each(block.waiting, note);
   }
-  plan.resume_points.assign(points.begin(), points.end());
-  for (const BlockId point : points) {
+  return {points.begin(), points.end()};
+}
+
+void list_live_scalars(const Graph& graph, const Shapes& shapes, FramePlan& plan) {
+  for (const BlockId point : plan.resume_points) {
     std::set<uint32_t> offsets;
     IdSet blocks = graph.blocks[point].waiting;
     blocks.add(point);
@@ -88,9 +98,11 @@ void list_live_scalars(const Graph& graph, const Shapes& shapes, FramePlan& plan
 
 }  // namespace
 
-FramePlan plan_frame(const Subject& subject, const Graph& graph, const Shapes& shapes) {
+FramePlan plan_frame(const Subject& subject, const Graph& graph, const Segments& segments,
+                     const Shapes& shapes, const Shapes& converged) {
   FramePlan plan;
-  plan.homes.resize(subject.function.registers.size());
+  plan.homes.resize(subject.registers.size());
+  plan.converged_homes.resize(subject.registers.size());
   plan.waiting_masks.resize(graph.blocks.size());
   std::vector<Request> requests[kAreas];
 
@@ -100,14 +112,18 @@ FramePlan plan_frame(const Subject& subject, const Graph& graph, const Shapes& s
     if (!waits[id].is_empty()) requests[kMasks].push_back({{0, UINT32_MAX}, &plan.waiting_masks[id]});
   }
   const std::vector<Lifetime> lifetimes = find_lifetimes(graph, waits, plan.homes.size());
-  for (RegisterId reg = 0; reg < plan.homes.size(); ++reg) {
-    const Shape shape = shapes.of_register(reg);
+  const auto request = [&](RegisterId reg, const Shape& shape, std::vector<uint32_t>& home) {
     const unsigned bits = subject.register_bits(reg);
-    if (lifetimes[reg].is_empty() || shape.has_known_base(bits)) continue;
+    if (lifetimes[reg].is_empty() || shape.has_known_base(bits)) return;
     const Area of_varying = bits == 1 ? kMasks : (bits == 32 ? kWords : kDoubleWords);
-    plan.homes[reg].resize(size_t{shape.by_row ? subject.rows() : 1} * (shape.overflow ? 2 : 1));
-    for (uint32_t& offset : plan.homes[reg])
+    home.resize(size_t{shape.by_row ? subject.rows() : 1} * (shape.overflow ? 2 : 1));
+    for (uint32_t& offset : home)
       requests[shape.is_varying ? of_varying : kScalars].push_back({lifetimes[reg], &offset});
+  };
+  const auto differs = [&](RegisterId reg) { return converged.of_register(reg) != shapes.of_register(reg); };
+  for (RegisterId reg = 0; reg < plan.homes.size(); ++reg) {
+    request(reg, shapes.of_register(reg), plan.homes[reg]);
+    if (differs(reg)) request(reg, converged.of_register(reg), plan.converged_homes[reg]);
   }
 
   device::FrameLayout& layout = plan.layout;
@@ -117,6 +133,10 @@ FramePlan plan_frame(const Subject& subject, const Graph& graph, const Shapes& s
                                         device::kFrameAlignment);
   layout.words_end = allocate(requests[kWords], layout.scalars_end, kSlotBytes[kWords]);
   layout.size = allocate(requests[kDoubleWords], layout.words_end, kSlotBytes[kDoubleWords]);
+  for (RegisterId reg = 0; reg < plan.homes.size(); ++reg) {
+    if (!differs(reg)) plan.converged_homes[reg] = plan.homes[reg];
+  }
+  plan.resume_points = find_resume_points(graph, segments);
   list_live_scalars(graph, shapes, plan);
   return plan;
 }

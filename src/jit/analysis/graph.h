@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -54,6 +55,10 @@ struct Node {
       if (writes(value)) visit(value.index);
     }
   }
+  [[nodiscard]] bool defines(RegisterId reg) const {
+    return std::ranges::any_of(instruction->values,
+                               [&](const ptx::Value& value) { return writes(value) && value.index == reg; });
+  }
 };
 
 // A sorted set.
@@ -90,12 +95,27 @@ struct BasicBlock {
   bool diverges = false;
   IdSet waiting;  // the blocks where other lanes may be waiting while this one runs
 
+  void forget_analyses() {
+    live_in = live_out = waiting = {};
+    diverges = false;
+  }
+
   // After any of these endings the warp may yield, and resume at the successor.
   [[nodiscard]] bool may_yield() const { return ending != Ending::Jump && ending != Ending::Branch; }
 };
 
 struct Graph {
   std::vector<BasicBlock> blocks;
+  std::deque<ptx::Instruction> added;  // by passes over the graph
+
+  const ptx::Instruction* adopt(ptx::Instruction instruction) {
+    return &added.emplace_back(std::move(instruction));
+  }
+
+  template <class Visit>
+  void for_each_node(Visit visit) const {
+    for (const BasicBlock& block : blocks) std::ranges::for_each(block.nodes, visit);
+  }
 
   // Whether lanes that wait elsewhere while the block runs still need the register. Then a write must
   // spare their lanes, and the register cannot be one scalar for the whole warp.
@@ -105,9 +125,23 @@ struct Graph {
   }
 };
 
+// All the blocks from the header to the latch.
+struct Loop {
+  BlockId header;
+  BlockId latch;
+
+  [[nodiscard]] bool contains(BlockId id) const { return id >= header && id <= latch; }
+};
+
 Graph build_graph(const ptx::Function& function);
 // Drops unreachable blocks, adds the latches and sorts the blocks. Loops may be irreducible.
 void order_blocks(Graph& graph);
+// Keeps the blocks that are listed, in that order.
+void renumber(Graph& graph, const std::vector<BlockId>& order);
+std::vector<std::vector<BlockId>> find_predecessors(const Graph& graph);
+std::vector<Loop> find_innermost_loops(const Graph& graph);
+// How many loops each block is in.
+std::vector<unsigned> find_loop_depths(const Graph& graph);
 void find_live_registers(Graph& graph, size_t registers);
 // Grows each block's `waiting` to suit the branches that diverge.
 void find_waiting_lanes(Graph& graph);

@@ -39,13 +39,18 @@ bool append(IdSet& set, RegisterId reg) {
 
 }  // namespace
 
-void find_live_registers(Graph& graph, size_t registers) {
+std::vector<std::vector<BlockId>> find_predecessors(const Graph& graph) {
   std::vector<std::vector<BlockId>> predecessors(graph.blocks.size());
   for (BlockId id = 0; id < graph.blocks.size(); ++id) {
     for (const BlockId successor : graph.blocks[id].successors) {
       if (is_block(successor)) predecessors[successor].push_back(id);
     }
   }
+  return predecessors;
+}
+
+void find_live_registers(Graph& graph, size_t registers) {
+  const std::vector<std::vector<BlockId>> predecessors = find_predecessors(graph);
   std::vector<Mentions> mentions = find_mentions(graph, registers);
   for (RegisterId reg = 0; reg < registers; ++reg) {
     std::vector<BlockId>& pending = mentions[reg].read_first_in;

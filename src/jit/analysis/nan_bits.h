@@ -4,11 +4,16 @@
 
 #include <vector>
 
-#include "ptx/module.h"
+#include "jit/analysis/graph.h"
+#include "jit/analysis/subject.h"
 
 namespace heddle::jit {
 
 // By register: whether any instruction can tell one NaN in it from another.
-std::vector<bool> find_where_nan_bits_matter(const ptx::Function& function);
+std::vector<bool> find_where_nan_bits_matter(const Subject& subject, const Graph& graph);
+
+// Where a loop computes a value whose bits are seen only after it, adds -0 to the value there. That leaves
+// any number as it is, and the loop need not look for NaNs.
+void settle_nans_after_loops(Subject& subject, Graph& graph);
 
 }  // namespace heddle::jit

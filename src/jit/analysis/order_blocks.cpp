@@ -84,6 +84,8 @@ std::optional<BlockId> add_latch(Graph& graph, const Component& component) {
   return latch;
 }
 
+}  // namespace
+
 void renumber(Graph& graph, const std::vector<BlockId>& order) {
   std::vector<BlockId> new_ids(graph.blocks.size());
   std::vector<BasicBlock> sorted;
@@ -98,8 +100,6 @@ void renumber(Graph& graph, const std::vector<BlockId>& order) {
   }
   graph.blocks = std::move(sorted);
 }
-
-}  // namespace
 
 void order_blocks(Graph& graph) {
   Component everything(graph.blocks.size());

@@ -1,6 +1,7 @@
 #include "jit/analysis/rewrite.h"
 
 #include <algorithm>
+#include <map>
 
 namespace heddle::jit {
 namespace {
@@ -113,6 +114,18 @@ void set_operands(Instruction& instruction, std::vector<Value> values) {
   instruction.operands.clear();
   for (size_t i = 0; i < instruction.values.size(); ++i)
     instruction.operands.push_back({static_cast<uint16_t>(i), 1});
+}
+
+Instruction make_copy(uint32_t to, uint32_t from, Type type) {
+  static const auto& moves =
+      *new std::map<Type, ptx::Mnemonic>{{Type::Pred, {.text = "mov.pred", .types = {Type::Pred}}},
+                                         {Type::B32, {.text = "mov.b32", .types = {Type::B32}}},
+                                         {Type::B64, {.text = "mov.b64", .types = {Type::B64}}}};
+  if (type != Type::Pred) type = ptx::bits_of(type) == 64 ? Type::B64 : Type::B32;
+  Instruction move{.opcode = Opcode::Mov, .mnemonic = &moves.at(type)};
+  set_operands(move, {written({.kind = ValueKind::Register, .type = type, .index = to}),
+                      {.kind = ValueKind::Register, .type = type, .index = from}});
+  return move;
 }
 
 Value written(Value value) {

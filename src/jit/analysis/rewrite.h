@@ -25,5 +25,7 @@ ptx::Value new_register(ptx::Function& function, ptx::Type type);
 // Gives an instruction one operand for each value.
 void set_operands(ptx::Instruction& instruction, std::vector<ptx::Value> values);
 ptx::Value written(ptx::Value value);
+// A move of all that is kept of a register of that type.
+ptx::Instruction make_copy(uint32_t to, uint32_t from, ptx::Type type);
 
 }  // namespace heddle::jit

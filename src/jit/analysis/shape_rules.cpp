@@ -84,35 +84,36 @@ Shape Shapes::infer_integer(const ptx::Instruction& instruction, const NodeShape
   }
   const auto source = [&](size_t which) {
     const ptx::Type own = instruction.values[which].type;
-    return algebra_.resize(shapes[which], ptx::bits_of(own), bits, ptx::is_signed(own));
+    return algebra_->resize(shapes[which], ptx::bits_of(own), bits, ptx::is_signed(own));
   };
   const auto negative = [&](const Shape& shape) {
-    return algebra_.multiply(shape, Shape::constant(~uint64_t{0}, bits), bits);
+    return algebra_->multiply(shape, Shape::constant(~uint64_t{0}, bits), bits);
   };
   const std::optional<uint64_t> last =
       constant_of(shapes.back(), ptx::bits_of(instruction.values.back().type));
   const bool is_unsigned_power = last && std::has_single_bit(*last) && !ptx::is_signed(type);
   using Bitwise = ShapeAlgebra::Bitwise;
   switch (instruction.opcode) {
-    case Opcode::Add: return algebra_.add(shapes[1], shapes[2], bits);
-    case Opcode::Sub: return algebra_.add(shapes[1], negative(shapes[2]), bits);
+    case Opcode::Add: return algebra_->add(shapes[1], shapes[2], bits);
+    case Opcode::Sub: return algebra_->add(shapes[1], negative(shapes[2]), bits);
     case Opcode::Neg: return negative(shapes[1]);
-    case Opcode::Not: return algebra_.add(negative(shapes[1]), Shape::constant(~uint64_t{0}, bits), bits);
-    case Opcode::Mul: return algebra_.multiply(source(1), source(2), bits);
-    case Opcode::Mad: return algebra_.add(algebra_.multiply(source(1), source(2), bits), shapes[3], bits);
-    case Opcode::And: return algebra_.bitwise(Bitwise::And, shapes[1], shapes[2], bits);
-    case Opcode::Or: return algebra_.bitwise(Bitwise::Or, shapes[1], shapes[2], bits);
-    case Opcode::Xor: return algebra_.bitwise(Bitwise::Xor, shapes[1], shapes[2], bits);
+    case Opcode::Not: return algebra_->add(negative(shapes[1]), Shape::constant(~uint64_t{0}, bits), bits);
+    case Opcode::Mul: return algebra_->multiply(source(1), source(2), bits);
+    case Opcode::Mad: return algebra_->add(algebra_->multiply(source(1), source(2), bits), shapes[3], bits);
+    case Opcode::And: return algebra_->bitwise(Bitwise::And, shapes[1], shapes[2], bits);
+    case Opcode::Or: return algebra_->bitwise(Bitwise::Or, shapes[1], shapes[2], bits);
+    case Opcode::Xor: return algebra_->bitwise(Bitwise::Xor, shapes[1], shapes[2], bits);
     case Opcode::Shl:
       if (last.value_or(bits) >= bits) break;
-      return algebra_.multiply(shapes[1], Shape::constant(uint64_t{1} << last.value_or(0), bits), bits);
-    case Opcode::Shr: return algebra_.shift_right(shapes[1], last.value_or(bits), bits, ptx::is_signed(type));
+      return algebra_->multiply(shapes[1], Shape::constant(uint64_t{1} << last.value_or(0), bits), bits);
+    case Opcode::Shr:
+      return algebra_->shift_right(shapes[1], last.value_or(bits), bits, ptx::is_signed(type));
     case Opcode::Div:
       if (!is_unsigned_power) break;
-      return algebra_.shift_right(shapes[1], std::countr_zero(last.value_or(1)), bits, false);
+      return algebra_->shift_right(shapes[1], std::countr_zero(last.value_or(1)), bits, false);
     case Opcode::Rem:
       if (!is_unsigned_power) break;
-      return algebra_.bitwise(Bitwise::And, shapes[1], Shape::constant(last.value_or(1) - 1, bits), bits);
+      return algebra_->bitwise(Bitwise::And, shapes[1], Shape::constant(last.value_or(1) - 1, bits), bits);
     case Opcode::Cvt:
       if (!ptx::is_integer(instruction.type(1))) break;
       return source(1);
@@ -125,7 +126,7 @@ Shape Shapes::infer_integer(const ptx::Instruction& instruction, const NodeShape
 Shape Shapes::infer_address_conversion(const ptx::Instruction& instruction, const Shape& source) {
   const unsigned bits = ptx::bits_of(instruction.type());
   const device::Address window = window_of(instruction.space());
-  return algebra_.add(source, Shape::constant(instruction.has(Modifier::To) ? -window : window, bits), bits);
+  return algebra_->add(source, Shape::constant(instruction.has(Modifier::To) ? -window : window, bits), bits);
 }
 
 }  // namespace heddle::jit

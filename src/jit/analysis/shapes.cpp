@@ -31,12 +31,31 @@ std::optional<uint32_t> lane_constant(SpecialRegister name, unsigned lane) {
 
 }  // namespace
 
+Shapes::Shapes(const Subject& subject, size_t blocks, std::shared_ptr<ShapeAlgebra> algebra)
+    : subject_(subject),
+      algebra_(std::move(algebra)),
+      registers_(subject.registers.size()),
+      blocks_(blocks) {}
+
 Shapes::Shapes(const Subject& subject, Graph& graph)
-    : subject_(subject), registers_(subject.function.registers.size()), blocks_(graph.blocks.size()) {
+    : Shapes(subject, graph.blocks.size(), std::make_shared<ShapeAlgebra>()) {
   for (bool again = true; std::exchange(again, false);) {
-    for (BlockId id = 0; id < graph.blocks.size(); ++id) again |= visit(graph, id);
+    for (BlockId id = 0; id < graph.blocks.size(); ++id) {
+      again |= visit(graph, id, true);
+      BasicBlock& block = graph.blocks[id];
+      if (block.ending == BasicBlock::Ending::Branch && !block.diverges)
+        again |= block.diverges = !current(block.condition.index).is_uniform();
+    }
     find_waiting_lanes(graph);
   }
+}
+
+Shapes Shapes::of_converged_warp(const Shapes& general, const Graph& graph) {
+  Shapes shapes(general.subject_, graph.blocks.size(), general.algebra_);
+  for (bool again = true; std::exchange(again, false);) {
+    for (BlockId id = 0; id < graph.blocks.size(); ++id) again |= shapes.visit(graph, id, false);
+  }
+  return shapes;
 }
 
 Shape Shapes::after_guard(const Shape& guard, const Shape& written, const Shape& old) {
@@ -47,8 +66,8 @@ Shape Shapes::after_guard(const Shape& guard, const Shape& written, const Shape&
 }
 
 // Returns whether it learnt anything that other blocks depend on.
-bool Shapes::visit(Graph& graph, BlockId id) {
-  BasicBlock& block = graph.blocks[id];
+bool Shapes::visit(const Graph& graph, BlockId id, bool may_diverge) {
+  const BasicBlock& block = graph.blocks[id];
   written_ = {};
   blocks_[id].resize(block.nodes.size());
   for (size_t position = 0; position < block.nodes.size(); ++position) {
@@ -67,14 +86,12 @@ bool Shapes::visit(Graph& graph, BlockId id) {
   }
 
   bool has_changed = false;
-  if (block.ending == BasicBlock::Ending::Branch && !block.diverges) {
-    has_changed = block.diverges = !current(block.condition.index).is_uniform();
-  }
   for (const auto& [reg, shape] : written_) {
     if (!block.live_out.contains(reg)) continue;
     std::optional<Shape>& kept = registers_[reg];
-    const Shape joined =
-        graph.is_needed_elsewhere(block, reg) ? Shape::varying() : join(kept.value_or(shape), shape);
+    const Shape joined = may_diverge && graph.is_needed_elsewhere(block, reg)
+                             ? Shape::varying()
+                             : join(kept.value_or(shape), shape);
     has_changed |= kept != joined;
     kept = joined;
   }
@@ -93,15 +110,15 @@ Shape Shapes::read(const ptx::Value& value) {
   switch (value.kind) {
     case ValueKind::Register: {
       const Shape shape =
-          algebra_.resize(current(value.index), subject_.register_bits(value.index), bits, false);
+          algebra_->resize(current(value.index), subject_.register_bits(value.index), bits, false);
       if (value.negated) return shape.is_flat() ? shape.with_known(0, 0) : Shape::varying();
-      return value.bits == 0 ? shape : algebra_.add(shape, Shape::constant(value.bits, bits), bits);
+      return value.bits == 0 ? shape : algebra_->add(shape, Shape::constant(value.bits, bits), bits);
     }
     case ValueKind::Immediate: return value.negated ? Shape{} : Shape::constant(value.bits, bits);
     case ValueKind::Special: {
       const auto [known, is_new] = specials_.try_emplace({value.index, value.bits});
       if (is_new) known->second = read_special(value);
-      return algebra_.resize(known->second, 32, bits, false);
+      return algebra_->resize(known->second, 32, bits, false);
     }
     default: {
       const SymbolAddress address = subject_.address_of(value);
@@ -119,8 +136,8 @@ Shape Shapes::read_special(const ptx::Value& value) {
   if (name == SpecialRegister::Tid)
     return extents[value.bits] <= 1 ? Shape::constant(0, 32) : read_thread_index(value.bits);
   if (!lane_constant(name, 0)) return {};
-  return algebra_.from_lanes(tabulate([&](unsigned lane) { return lane_constant(name, lane).value_or(0); }),
-                             32);
+  return algebra_->from_lanes(tabulate([&](unsigned lane) { return lane_constant(name, lane).value_or(0); }),
+                              32);
 }
 
 // The base is the index of the row's first thread. Lanes past the end of the block never run.
@@ -140,7 +157,7 @@ Shape Shapes::read_thread_index(unsigned axis) {
     if (index_of(thread) != base + offsets[thread % kWarpSize]) return Shape::varying();
     bases |= base;
   }
-  Shape shape = algebra_.from_lanes(offsets, 32).with_known(0, std::min(std::countr_zero(bases), 32));
+  Shape shape = algebra_->from_lanes(offsets, 32).with_known(0, std::min(std::countr_zero(bases), 32));
   shape.by_row = row_lanes != kWarpSize;
   return shape;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -20,6 +21,8 @@ class Shapes {
  public:
   // Sets the graph's `diverges` and `waiting` too, since each depends on the other.
   Shapes(const Subject& subject, Graph& graph);
+  // For as long as no branch diverges. Its patterns are those of `general`, so that the two can be compared.
+  static Shapes of_converged_warp(const Shapes& general, const Graph& graph);
 
   // How a register is kept from one basic block to the next.
   [[nodiscard]] Shape of_register(RegisterId reg) const { return registers_[reg].value_or(Shape{}); }
@@ -34,7 +37,9 @@ class Shapes {
   static Shape after_guard(const Shape& guard, const Shape& written, const Shape& old);
 
  private:
-  bool visit(Graph& graph, BlockId id);
+  Shapes(const Subject& subject, size_t blocks, std::shared_ptr<ShapeAlgebra> algebra);
+
+  bool visit(const Graph& graph, BlockId id, bool may_diverge);
   Shape current(RegisterId reg);
   Shape read(const ptx::Value& value);
   Shape read_special(const ptx::Value& value);
@@ -46,7 +51,7 @@ class Shapes {
   Shape infer_address_conversion(const ptx::Instruction& instruction, const Shape& source);
 
   const Subject& subject_;
-  ShapeAlgebra algebra_;
+  std::shared_ptr<ShapeAlgebra> algebra_;
   std::vector<std::optional<Shape>> registers_;
   std::vector<std::vector<NodeShapes>> blocks_;
   std::map<std::pair<uint32_t, uint64_t>, Shape> specials_;

@@ -1,20 +1,23 @@
 #include "jit/analysis/strip_width.h"
 
+#include "jit/backend.h"
+
 namespace heddle::jit {
 namespace {
 
-constexpr unsigned kStripLanes = 8;
 // In instructions.
 constexpr size_t kWholeWarpBudget = 400;
 constexpr size_t kShortLoop = 150;
 
 }  // namespace
 
+unsigned vector_lanes() { return host_has_masks() ? 16 : 8; }
+
 std::vector<unsigned> choose_strip_lanes(const Graph& graph) {
   std::vector<size_t> starts{0};
   for (const BasicBlock& block : graph.blocks) starts.push_back(starts.back() + block.nodes.size());
   std::vector<unsigned> lanes(graph.blocks.size(),
-                              starts.back() <= kWholeWarpBudget ? device::kWarpSize : kStripLanes);
+                              starts.back() <= kWholeWarpBudget ? device::kWarpSize : vector_lanes());
   size_t spent = 0;
   for (BlockId latch = 0; latch < graph.blocks.size(); ++latch) {
     if (graph.blocks[latch].ending != BasicBlock::Ending::Latch) continue;

@@ -31,6 +31,14 @@ struct Subject {
   const LocalLayout& locals;
   device::Dim3 block;
   bool clustered = false;
+  bool is_instrumented = false;
+  // The function's, and then any that planning has added.
+  std::vector<ptx::Type> registers = function.registers;
+
+  uint32_t add_register(ptx::Type type) {
+    registers.push_back(type);
+    return registers.size() - 1;
+  }
 
   // How many rows of the block a warp has, if it has a few whole ones; otherwise 1.
   [[nodiscard]] unsigned rows() const {
@@ -40,7 +48,7 @@ struct Subject {
   [[nodiscard]] unsigned row_lanes() const { return device::kWarpSize / rows(); }
 
   // 1 for a predicate. Narrow registers are kept in 32 bits, of which the upper ones mean nothing.
-  [[nodiscard]] unsigned register_bits(RegisterId reg) const { return kept_bits(function.registers[reg]); }
+  [[nodiscard]] unsigned register_bits(uint32_t reg) const { return kept_bits(registers[reg]); }
   static constexpr unsigned kept_bits(ptx::Type type) {
     return type == ptx::Type::Pred ? 1 : std::max(ptx::bits_of(type), 32U);
   }
@@ -50,11 +58,20 @@ struct Subject {
   [[nodiscard]] device::Space space_of(const ptx::Instruction& access) const;
 };
 
-inline const ptx::Value& address_operand(const ptx::Instruction& access) {
-  return access.operand(access.opcode == ptx::Opcode::Ld ? 1 : 0)[0];
+inline bool is_access(const ptx::Instruction& instruction) {
+  using enum ptx::Opcode;
+  const ptx::Opcode opcode = instruction.opcode;
+  return opcode == Ld || opcode == St || opcode == Atom || opcode == Red;
 }
 
+// Of any of those.
+inline const ptx::Value& address_operand(const ptx::Instruction& access) {
+  return access.operand(access.opcode == ptx::Opcode::Ld || access.opcode == ptx::Opcode::Atom ? 1 : 0)[0];
+}
+
+// What a load writes, or what any other access brings.
 inline std::span<const ptx::Value> data_operand(const ptx::Instruction& access) {
+  if (access.opcode == ptx::Opcode::Atom) return access.operand(2);
   return access.operand(access.opcode == ptx::Opcode::Ld ? 0 : 1);
 }
 

@@ -1,5 +1,7 @@
 #include "jit/emit/access_group.h"
 
+#include "jit/backend.h"
+
 namespace heddle::jit {
 namespace {
 
@@ -40,7 +42,12 @@ AccessPart describe(const Node& node) {
 bool suits(const Pieces& pieces, const ptx::Instruction& access, const AccessPart& part, Space space) {
   // Another thread must see all of a strong vector or none of it.
   if (space == Space::Local || (is_strong_access(access) && part.elements > 1)) return false;
-  if (access.opcode == Opcode::St) return space != Space::Param && pieces.stride == part.bytes();
+  if (access.opcode == Opcode::Atom || access.opcode == Opcode::Red) return false;
+  if (access.opcode == Opcode::St) {
+    if (space == Space::Param) return false;
+    if (pieces.stride == 0) return pieces.count() == 1;
+    if (pieces.stride != part.bytes() && !can_store_some_lanes(space)) return false;
+  }
   if (pieces.stride == 0) return space != Space::Generic;  // which may be local, and differ between lanes
   return pieces.stride > 0 && pieces.stride % part.bytes() == 0 &&
          pieces.stride <= kMaxStrideElements * part.element_bytes;
@@ -90,13 +97,20 @@ ptx::Value without_offset(ptx::Value address) {
   return address;
 }
 
-AccessGroup find_access_group(const Subject& subject, const BasicBlock& block, size_t position,
-                              const Shape& shape, const std::vector<bool>& taken) {
+bool can_store_some_lanes(Space space) { return space == Space::Shared || host_has_masks(); }
+
+AccessGroup find_access_group(const Plan& plan, const BasicBlock& block, size_t position, const Held& base,
+                              const std::vector<bool>& taken) {
+  const Subject& subject = plan.subject;
+  const Shape shape = shape_of(base);
   const Node& first = block.nodes[position];
   const Space space = subject.space_of(*first.instruction);
   AccessGroup group{
       .base = without_offset(address_operand(*first.instruction)), .shape = shape, .members = {position}};
   group.site.space = space;
+  const bool may_be_global = space == Space::Global || space == Space::Generic;
+  group.site.window = (may_be_global ? plan.roots.slot_of(address_operand(*first.instruction)) : std::nullopt)
+                          .value_or(AccessSite::kNoWindow);
   // Shared and local addresses have 32 bits, so overflow does not change them. Others need all 64.
   if (space == Space::Shared || space == Space::Local) {
     group.shape.overflow = {};

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "jit/analysis/graph.h"
-#include "jit/analysis/subject.h"
+#include "jit/analysis/plan.h"
+#include "jit/emit/strips.h"
 #include "jit/runtime.h"
 
 namespace heddle::jit {
@@ -29,8 +29,11 @@ struct AccessGroup {
 };
 
 // The group that starts with the access at `position`. `taken` marks the loads of earlier groups.
-AccessGroup find_access_group(const Subject& subject, const BasicBlock& block, size_t position,
-                              const Shape& shape, const std::vector<bool>& taken);
+AccessGroup find_access_group(const Plan& plan, const BasicBlock& block, size_t position, const Held& base,
+                              const std::vector<bool>& taken = {});
+
+// Whether an inline store can leave the bytes between those that it writes as they are.
+bool can_store_some_lanes(device::Space space);
 
 ptx::Value without_offset(ptx::Value address);
 

@@ -11,6 +11,7 @@ namespace {
 constexpr uint32_t kMaxScratchBytes = 4 << 20;
 
 llvm::Function* declare_routine(llvm::Module& module, const std::string& name) {
+  if (llvm::Function* known = module.getFunction(name)) return known;
   llvm::Type* pointer = llvm::PointerType::getUnqual(module.getContext());
   auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(module.getContext()),
                                        {pointer, pointer, pointer}, false);
@@ -36,12 +37,31 @@ Code::Code(llvm::Module& module, const std::string& name)
 
 void Code::finish() { scratch->setOperand(0, ir.getInt32(std::max(scratch_bytes_, 1U))); }
 
+void Code::go_to_routine(const std::string& name) {
+  llvm::CallInst* call = ir.CreateCall(declare_routine(module_, name), {split, frame, block});
+  call->setTailCallKind(llvm::CallInst::TCK_MustTail);
+  ir.CreateRet(call);
+}
+
 void Code::branch_likely(llvm::Value* condition, llvm::BasicBlock* likely, llvm::BasicBlock* rare) {
   ir.CreateCondBr(condition, likely, rare, llvm::MDBuilder(ir.getContext()).createLikelyBranchWeights());
 }
 
+void Code::leave_if(llvm::Value* condition, llvm::function_ref<void()> leave, Odds odds) {
+  if (condition == ir.getFalse()) return;
+  llvm::BasicBlock* leaving = new_block();
+  llvm::BasicBlock* staying = new_block();
+  ir.CreateCondBr(
+      condition, leaving, staying,
+      odds == Odds::Rare ? llvm::MDBuilder(ir.getContext()).createUnlikelyBranchWeights() : nullptr);
+  ir.SetInsertPoint(leaving);
+  leave();
+  ir.SetInsertPoint(staying);
+}
+
 void Code::if_likely(llvm::Value* condition, llvm::function_ref<void()> likely,
                      llvm::function_ref<void()> rare) {
+  if (llvm::isa<llvm::ConstantInt>(condition)) return condition == ir.getTrue() ? likely() : rare();
   const std::pair<llvm::BasicBlock*, llvm::function_ref<void()>> ways[] = {{new_block(), likely},
                                                                            {new_block(), rare}};
   llvm::BasicBlock* after = new_block();
@@ -50,6 +70,9 @@ void Code::if_likely(llvm::Value* condition, llvm::function_ref<void()> likely,
     ir.SetInsertPoint(start);
     emit();
     ir.CreateBr(after);
+  }
+  for (llvm::Instruction& instruction : *ways[1].first) {
+    if (auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) call->addFnAttr(llvm::Attribute::Cold);
   }
   ir.SetInsertPoint(after);
 }

@@ -12,6 +12,8 @@
 
 namespace heddle::jit {
 
+enum class Odds : uint8_t { Even, Rare };
+
 class Code {
  public:
   Code(llvm::Module& module, const std::string& name);
@@ -20,8 +22,8 @@ class Code {
 
   Builder ir;
   llvm::Function* const function;
-  llvm::Value* const split;
-  llvm::Value* const frame;
+  llvm::Value* split;
+  llvm::Value* frame;
   llvm::Value* const block;
   llvm::AllocaInst* scratch = nullptr;  // on the host's stack, so it lasts only until the next yield
 
@@ -29,6 +31,11 @@ class Code {
   // The first target is the one to lay out as the common case.
   void branch_likely(llvm::Value* condition, llvm::BasicBlock* likely, llvm::BasicBlock* rare);
 
+  // Ends the block with a jump to another routine of the module, which need not have been written yet.
+  void go_to_routine(const std::string& name);
+
+  // Emits a way that ends its own block, and goes on with the other.
+  void leave_if(llvm::Value* condition, llvm::function_ref<void()> leave, Odds odds = Odds::Even);
   // Emits both ways, and goes on after them.
   void if_likely(llvm::Value* condition, llvm::function_ref<void()> likely, llvm::function_ref<void()> rare);
 

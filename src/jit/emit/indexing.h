@@ -1,4 +1,4 @@
-// Recognises the load of `array[index]`. It can be checked on the 32-bit indices against one bound, and
+// Recognises an access to `array[index]`. It can be checked on the 32-bit indices against one bound, and
 // the 64-bit addresses need never be computed.
 #pragma once
 
@@ -15,7 +15,7 @@ struct Indexing {
   unsigned shift;    // the elements have 2^shift bytes
 };
 
-// For the node at `position`, if it is such a load from global memory.
+// For the node at `position`, if it is such an access to global memory.
 std::optional<Indexing> find_indexing(const Subject& subject, const BasicBlock& block,
                                       const std::vector<NodeShapes>& shapes, size_t position);
 

@@ -61,13 +61,16 @@ Held special_register(Registers& registers, const ptx::Value& source) {
   Code& code = registers.code;
   Builder& ir = code.ir;
   const auto name = static_cast<SpecialRegister>(source.index);
-  const Shape shape = registers.plan.shapes.of_special(source);
+  const Shape shape = registers.plan.shapes_in(registers.version).of_special(source);
   if (shape.has_known_base(32)) return uniform_scalars(ir.getInt32(shape.known), shape);
   if (name == SpecialRegister::Tid) return thread_index(registers, source.bits, shape);
   if ((name == SpecialRegister::Ctaid || name == SpecialRegister::Nctaid) && source.bits < 3) {
     const size_t field =
         name == SpecialRegister::Ctaid ? offsetof(BlockState, index) : offsetof(BlockState, grid);
-    return uniform_scalars(code.load_fixed(ir.getInt32Ty(), code.at(code.block, field + 4 * source.bits)));
+    Value* address = code.at(code.block, field + 4 * source.bits);
+    const bool moves_on = field == offsetof(BlockState, index) && source.bits == 0;  // in a convoy
+    return uniform_scalars(moves_on ? code.load(ir.getInt32Ty(), address)
+                                    : code.load_fixed(ir.getInt32Ty(), address));
   }
   return uniform_scalars(code.call("heddle_special_register", ir.getInt64Ty(),
                                    {code.split, ir.getInt32(source.index), ir.getInt32(source.bits)}));

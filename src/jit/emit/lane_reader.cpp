@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
+#include "jit/analysis/strip_width.h"
+#include "jit/backend.h"
 #include "jit/emit/code.h"
 
 namespace heddle::jit {
@@ -12,33 +14,46 @@ namespace {
 using llvm::Value;
 using Vectors = llvm::SmallVector<Value*, 4>;
 
-// Results are stored in vectors as wide as those that will load them, or those loads would stall.
-// The accesses are volatile so that LLVM leaves them as they are.
+// Lanes are read in runs of this many. The accesses are volatile so that LLVM leaves them as they are.
 constexpr unsigned kLanes = 8;
+
+enum Argument : uint8_t { kHost, kOffsets, kActive, kLast, kRegisters };
 
 Value* offset_of(llvm::IRBuilder<>& ir, llvm::Function* reader, uint64_t lane) {
   return ir.CreateZExt(
-      ir.CreateLoad(ir.getInt32Ty(), ir.CreateConstGEP1_64(ir.getInt32Ty(), reader->getArg(1), lane)),
+      ir.CreateLoad(ir.getInt32Ty(), ir.CreateConstGEP1_64(ir.getInt32Ty(), reader->getArg(kOffsets), lane)),
       ir.getInt64Ty());
 }
 
-// Where the lanes rise through a short stretch of memory, as over the rows of a sparse matrix, the next
-// warps will take the next stretches. The order within each hides that from the host's prefetchers.
-void prefetch_for_later_warps(llvm::IRBuilder<>& ir, llvm::Function* reader) {
-  constexpr uint64_t kShortest = 512;
-  constexpr uint64_t kLongest = 8192;
-  Value* stretch = ir.CreateSub(offset_of(ir, reader, device::kWarpSize - 1), offset_of(ir, reader, 0));
-  auto* prefetching = llvm::BasicBlock::Create(ir.getContext(), "", reader);
-  auto* done = llvm::BasicBlock::Create(ir.getContext(), "", reader);
-  ir.CreateCondBr(
-      ir.CreateICmpULT(ir.CreateSub(stretch, ir.getInt64(kShortest)), ir.getInt64(kLongest - kShortest)),
-      prefetching, done);
-  ir.SetInsertPoint(prefetching);
-  Value* ahead = ir.CreatePtrAdd(reader->getArg(0), ir.CreateShl(stretch, 1));
-  for (uint64_t lane = 0; lane < device::kWarpSize; ++lane)
-    emit_prefetch(ir, ir.CreatePtrAdd(ahead, offset_of(ir, reader, lane)));
-  ir.CreateBr(done);
-  ir.SetInsertPoint(done);
+// Many lanes that the compiler cannot see through turn out to be close together, as after a clamp to an
+// edge, a division by a width or an exchange with a partner. If a strip's are all within a vector's length
+// of one of them, this reads the two vectors around that and permutes them. Else it branches to `far`.
+Value* read_near(llvm::IRBuilder<>& ir, llvm::Function* reader, unsigned first, llvm::BasicBlock* far) {
+  const unsigned lanes = vector_lanes();
+  const unsigned vector_bytes = 4 * lanes;
+  auto* type = llvm::FixedVectorType::get(ir.getInt32Ty(), lanes);
+  Value* active = ir.CreateAnd(ir.CreateLShr(reader->getArg(kActive), first), device::lane_bit(lanes) - 1);
+  Value* own = ir.CreateConstGEP1_64(ir.getInt32Ty(), reader->getArg(kOffsets), first);
+  Value* leader = ir.CreateBinaryIntrinsic(llvm::Intrinsic::cttz,
+                                           ir.CreateOr(active, device::lane_bit(lanes - 1)), ir.getTrue());
+  Value* middle = ir.CreateLoad(ir.getInt32Ty(), ir.CreateGEP(ir.getInt32Ty(), own, leader));
+  // Both vectors must be within the bytes that may be read.
+  Value* start = ir.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, middle, ir.getInt32(vector_bytes));
+  Value* latest = ir.CreateSub(ir.CreateAnd(reader->getArg(kLast), ~3U), ir.getInt32(2 * vector_bytes - 4));
+  start = ir.CreateBinaryIntrinsic(llvm::Intrinsic::smin, start, latest);
+  Value* distances =
+      ir.CreateSub(ir.CreateAlignedLoad(type, own, llvm::Align(4)), ir.CreateVectorSplat(lanes, start));
+  Value* is_far = ir.CreateICmpUGE(distances, llvm::ConstantInt::get(type, uint64_t{2} * vector_bytes));
+  Value* strays =
+      ir.CreateAnd(ir.CreateZExt(ir.CreateBitCast(is_far, ir.getIntNTy(lanes)), ir.getInt32Ty()), active);
+  auto* near = llvm::BasicBlock::Create(ir.getContext(), "", reader);
+  ir.CreateCondBr(ir.CreateAnd(ir.CreateIsNull(strays), ir.CreateIsNotNeg(start)), near, far);
+  ir.SetInsertPoint(near);
+  Value* low = ir.CreatePtrAdd(reader->getArg(kHost), start);
+  return permute_two(
+      ir, ir.CreateAlignedLoad(type, low, llvm::Align(1)),
+      ir.CreateAlignedLoad(type, ir.CreatePtrAdd(low, ir.getInt64(vector_bytes)), llvm::Align(1)),
+      ir.CreateLShr(distances, 2));
 }
 
 Vectors read_single(llvm::IRBuilder<>& ir, llvm::ArrayRef<Value*> addresses, const LaneReader& kind) {
@@ -74,31 +89,64 @@ Vectors read_four_words(llvm::IRBuilder<>& ir, llvm::ArrayRef<Value*> addresses)
   return columns;
 }
 
+Vectors read_strip(llvm::IRBuilder<>& ir, llvm::Function* reader, const LaneReader& kind, unsigned first) {
+  llvm::SmallVector<Vectors, 4> runs(kind.elements);
+  for (uint64_t run = first; run < first + vector_lanes(); run += kLanes) {
+    llvm::SmallVector<Value*, kLanes> addresses;
+    for (uint64_t lane = run; lane < run + kLanes; ++lane)
+      addresses.push_back(ir.CreatePtrAdd(reader->getArg(kHost), offset_of(ir, reader, lane)));
+    const Vectors results =
+        kind.elements == 1 ? read_single(ir, addresses, kind) : read_four_words(ir, addresses);
+    for (unsigned element = 0; element < kind.elements; ++element) runs[element].push_back(results[element]);
+  }
+  Vectors results;
+  for (const Vectors& each : runs)
+    results.push_back(each.size() == 1 ? each[0] : llvm::concatenateVectors(ir, each));
+  return results;
+}
+
 }  // namespace
 
+Value* permute_two(llvm::IRBuilderBase& ir, Value* low, Value* high, Value* from) {
+  if (host_has_masks())
+    return ir.CreateIntrinsic(llvm::Intrinsic::x86_avx512_vpermi2var_d_512, {}, {low, from, high});
+  const auto pick = [&](Value* half) {
+    return ir.CreateIntrinsic(llvm::Intrinsic::x86_avx2_permd, {}, {half, from});
+  };
+  return ir.CreateSelect(ir.CreateIsNeg(ir.CreateShl(from, 28)), pick(high), pick(low));
+}
+
 llvm::Function* lane_reader(llvm::Module& module, const LaneReader& kind) {
-  const std::string name = fmt::format("read.{}.{}.{}.{}.{}", kind.is_global, kind.element_bytes,
-                                       kind.is_signed, kind.register_bytes, kind.elements);
+  const std::string name =
+      fmt::format("read.{}.{}.{}.{}", kind.element_bytes, kind.is_signed, kind.register_bytes, kind.elements);
   if (llvm::Function* known = module.getFunction(name)) return known;
   llvm::IRBuilder<> ir(module.getContext());
-  const llvm::SmallVector<llvm::Type*> parameters(2 + kind.elements, ir.getPtrTy());
+  llvm::SmallVector<llvm::Type*> parameters(kRegisters + kind.elements, ir.getPtrTy());
+  parameters[kActive] = parameters[kLast] = ir.getInt32Ty();
   auto* function = llvm::Function::Create(llvm::FunctionType::get(ir.getVoidTy(), parameters, false),
                                           llvm::Function::InternalLinkage, name, module);
   function->setDoesNotThrow();
+  function->addFnAttr("min-legal-vector-width", "512");
   ir.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", function));
-  for (uint64_t first = 0; first < device::kWarpSize; first += kLanes) {
-    llvm::SmallVector<Value*, kLanes> addresses;
-    for (uint64_t lane = first; lane < first + kLanes; ++lane) {
-      addresses.push_back(ir.CreatePtrAdd(function->getArg(0), offset_of(ir, function, lane)));
+  // Results are stored in vectors as wide as those that will load them, or those loads would stall.
+  for (unsigned first = 0; first < device::kWarpSize; first += vector_lanes()) {
+    const auto put = [&](unsigned element, Value* lanes) {
+      Value* place = ir.CreatePtrAdd(function->getArg(kRegisters + element),
+                                     ir.getInt64(uint64_t{first} * kind.register_bytes));
+      ir.CreateAlignedStore(lanes, place, llvm::Align(kind.register_bytes), true);
+    };
+    auto* next = llvm::BasicBlock::Create(module.getContext(), "", function);
+    if (kind.elements == 1 && kind.element_bytes == 4 && kind.register_bytes == 4 && host_can_permute()) {
+      auto* far = llvm::BasicBlock::Create(module.getContext(), "", function);
+      put(0, read_near(ir, function, first, far));
+      ir.CreateBr(next);
+      ir.SetInsertPoint(far);
     }
-    const Vectors results =
-        kind.elements == 1 ? read_single(ir, addresses, kind) : read_four_words(ir, addresses);
-    for (unsigned element = 0; element < kind.elements; ++element) {
-      Value* place = ir.CreatePtrAdd(function->getArg(2 + element), ir.getInt64(first * kind.register_bytes));
-      ir.CreateAlignedStore(results[element], place, llvm::Align(kind.register_bytes), true);
-    }
+    const Vectors results = read_strip(ir, function, kind, first);
+    for (unsigned element = 0; element < kind.elements; ++element) put(element, results[element]);
+    ir.CreateBr(next);
+    ir.SetInsertPoint(next);
   }
-  if (kind.is_global) prefetch_for_later_warps(ir, function);
   ir.CreateRetVoid();
   return function;
 }

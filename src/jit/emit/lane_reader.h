@@ -2,19 +2,24 @@
 // for each kind, since LLVM would take many times longer over a copy at every gather.
 #pragma once
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
 namespace heddle::jit {
 
 struct LaneReader {
-  bool is_global;
   unsigned element_bytes;
   bool is_signed;
   unsigned register_bytes;
   unsigned elements;  // 1, or 4 adjacent words
 };
 
-// void(host, offsets, register...): lane l reads at `host + offsets[l]`, whether it is active or not.
+// Lane l of the result is word from[l] of the two vectors together, which have vector_lanes() each. Needs
+// host_can_permute().
+llvm::Value* permute_two(llvm::IRBuilderBase& ir, llvm::Value* low, llvm::Value* high, llvm::Value* from);
+
+// void(host, offsets, active, last, register...): lane l reads at `host + offsets[l]`, and may do so though
+// it is not active. An element can be read at any offset up to `last`, which is under 2^31.
 llvm::Function* lane_reader(llvm::Module& module, const LaneReader& kind);
 
 }  // namespace heddle::jit

@@ -1,13 +1,16 @@
 #include "jit/emit/nodes.h"
 
-#include "jit/emit/memory.h"
+#include "jit/emit/atomics.h"
+#include "jit/emit/collective.h"
+#include "jit/emit/loads.h"
+#include "jit/emit/operation.h"
 #include "jit/emit/ramp.h"
-#include "jit/runtime.h"
+#include "jit/emit/stores.h"
+#include "jit/emit/verdict.h"
 
 namespace heddle::jit {
 namespace {
 
-using device::ValueSlot;
 using llvm::Value;
 using ptx::Instruction;
 using ptx::Modifier;
@@ -15,29 +18,6 @@ using ptx::Opcode;
 
 // A longer queue would gain nothing, and LLVM's time grows faster than a basic block does.
 constexpr size_t kLongestQueue = 256;
-
-// Takes the sources as they are kept, and gives each destination's value in the width of its register.
-Values lower(Registers& registers, const Instruction& instruction, const Values& sources) {
-  Lowering lowering{registers.code.ir, instruction};
-  const auto* source = sources.begin();
-  for (const ptx::Value& value : instruction.values) {
-    lowering.values.push_back(value.is_destination ? nullptr : registers.adjust(value, *source++));
-  }
-  const ptx::Value& first = instruction.values[0];
-  lowering.nan_bits_matter =
-      first.kind == ptx::ValueKind::Register && registers.plan.nan_bits_matter[first.index];
-  if (instruction.opcode == Opcode::Isspacep) {
-    Code& code = registers.code;
-    lowering.shared_window = code.load_fixed(
-        code.ir.getInt32Ty(), code.at(code.block, offsetof(device::BlockState, shared_window)));
-  }
-  lower_inline(lowering);
-  for (size_t i = 0; i < instruction.values.size(); ++i) {
-    if (instruction.values[i].is_destination)
-      lowering.values[i] = registers.widen(instruction.values[i], lowering.values[i]);
-  }
-  return lowering.values;
-}
 
 std::vector<Held> fetch_sources(Registers& registers) {
   std::vector<Held> sources;
@@ -71,7 +51,7 @@ void emit_on_scalars(Registers& registers, const std::vector<Held>& sources) {
   for_each_row(subject, any_rows, [&](unsigned row) {
     Values bases;
     for (const Held& source : sources) bases.push_back(std::get<Scalars>(source).base[row]);
-    results[row] = lower(registers, instruction, bases);
+    results[row] = lower_node(registers, instruction, bases);
     return results[row][0];
   });
   for (size_t i = 0; i < shapes.size(); ++i) {
@@ -100,7 +80,7 @@ void emit_on_strips(Registers& registers, std::vector<Held> sources) {
   const Instruction& instruction = *registers.node().instruction;
   const Queued first =
       registers.queue.add(std::move(sources), [&registers, &instruction](Strip, const Values& values) {
-        return lower(registers, instruction, values);
+        return lower_node(registers, instruction, values);
       });
   for (uint32_t i = 0; i < instruction.values.size(); ++i) registers.define(i, Queued{first.step, i});
 }
@@ -134,6 +114,7 @@ void emit_inline(Registers& registers) {
   std::vector<Held> sources = fetch_sources(registers);
   const bool has_queued =
       std::ranges::any_of(sources, [](const Held& each) { return std::holds_alternative<Queued>(each); });
+  const std::optional<Verdict> verdict = find_verdict(registers, sources);
   if (is_elementwise_move(instruction)) {
     emit_copies(registers, sources);
   } else if (!registers.shapes(registers.position)[0].is_varying) {
@@ -145,6 +126,7 @@ void emit_inline(Registers& registers) {
   } else {
     emit_on_strips(registers, std::move(sources));
   }
+  if (verdict) registers.note_verdict(*verdict);
 }
 
 // A block runs on one host thread at a time, so only wider scopes need the host's fences.
@@ -157,58 +139,47 @@ void emit_fence(Registers& registers) {
                                          : llvm::AtomicOrdering::SequentiallyConsistent);
 }
 
-std::vector<Registers::Request> source_requests(const Node& node) {
-  const Instruction& instruction = *node.instruction;
-  std::vector<Registers::Request> requests;
-  for (const ptx::Operand& operand : instruction.operands) {
-    for (size_t i = operand.first; i < operand.first + operand.count; ++i) {
-      if (node.reads(instruction.values[i]))
-        requests.push_back({instruction.values[i], operand.is_address && i == operand.first});
-    }
-  }
-  return requests;
-}
-
-// An operation that ends the block writes straight to the frame, as it may do so after a yield.
-Value* emit_operation(Registers& registers, bool ends_block) {
-  Code& code = registers.code;
-  const Node& node = registers.node();
-  const std::vector<ptx::Value>& values = node.instruction->values;
-  const std::vector<ValueSlot> sources = registers.spill(source_requests(node));
-  Value* lanes = registers.guarded_lanes();
-  std::vector<ValueSlot> slots;
-  auto source = sources.begin();
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (node.reads(values[i])) {
-      slots.emplace_back(*source++).is_destination = false;  // it may be where an earlier result was put
-    } else {
-      slots.push_back(ends_block ? registers.lasting_slot_for(i) : registers.slot_for(registers.position, i));
-    }
-  }
-  const OperationSite site{node.index, static_cast<uint16_t>(slots.size()), node.part == Node::Part::Finish};
-  Value* record = code.record(bytes_of(site) + bytes_of(std::span<const ValueSlot>(slots)));
-  Value* must_yield =
-      code.call("heddle_operate", code.ir.getInt1Ty(), {code.split, record, lanes, code.frame, code.scratch});
-  for (size_t i = 0; i < values.size() && !ends_block; ++i) registers.define(i, slots[i]);
-  return must_yield;
-}
-
 }  // namespace
+
+Values lower_node(Registers& registers, const Instruction& instruction, const Values& sources) {
+  Lowering lowering{registers.code.ir, instruction};
+  const auto* source = sources.begin();
+  for (const ptx::Value& value : instruction.values) {
+    lowering.values.push_back(value.is_destination ? nullptr : registers.adjust(value, *source++));
+  }
+  const ptx::Value& first = instruction.values[0];
+  lowering.nan_bits_matter =
+      first.kind == ptx::ValueKind::Register && registers.plan.nan_bits_matter[first.index];
+  if (instruction.opcode == Opcode::Isspacep) {
+    Code& code = registers.code;
+    lowering.shared_window = code.load_fixed(
+        code.ir.getInt32Ty(), code.at(code.block, offsetof(device::BlockState, shared_window)));
+  }
+  lower_inline(lowering);
+  for (size_t i = 0; i < instruction.values.size(); ++i) {
+    if (instruction.values[i].is_destination)
+      lowering.values[i] = registers.widen(instruction.values[i], lowering.values[i]);
+  }
+  return lowering.values;
+}
 
 Value* emit_nodes(Registers& registers) {
   const std::vector<Node>& nodes = registers.block.nodes;
-  MemoryEmitter memory(registers);
+  LoadEmitter loads(registers);
   for (size_t& position = registers.position; position < nodes.size(); ++position) {
     const Node& node = nodes[position];
+    if (registers.queue.size() >= kLongestQueue) registers.flush();
+    if (node.operation && try_inline_collective(registers)) continue;
     if (position + 1 == nodes.size() && registers.block.ending == BasicBlock::Ending::Suspend)
       return emit_operation(registers, true);
-    if (registers.queue.size() >= kLongestQueue) registers.flush();
-    if (node.operation) {
+    if (const auto reduction = reduction_of(registers.plan.subject, *node.instruction)) {
+      emit_atomic(registers, *reduction);
+    } else if (node.operation) {
       emit_operation(registers, false);
     } else if (node.instruction->opcode == Opcode::Ld) {
-      memory.emit_load();
+      loads.emit();
     } else if (node.instruction->opcode == Opcode::St) {
-      memory.emit_store();
+      emit_store(registers);
     } else if (node.instruction->opcode == Opcode::Fence) {
       emit_fence(registers);
     } else {
@@ -216,7 +187,7 @@ Value* emit_nodes(Registers& registers) {
     }
   }
   registers.flush();
-  return nullptr;
+  return registers.code.ir.getFalse();
 }
 
 }  // namespace heddle::jit

@@ -5,6 +5,10 @@
 
 namespace heddle::jit {
 
+// For an instruction that is inline. Takes its sources as they are kept, and gives each destination's value
+// in the width of its register.
+Values lower_node(Registers& registers, const ptx::Instruction& instruction, const Values& sources);
+
 // Leaves all that later blocks need in the frame. Returns whether the warp must yield, if the block
 // ends in an operation that may have to wait.
 llvm::Value* emit_nodes(Registers& registers);

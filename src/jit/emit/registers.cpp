@@ -6,11 +6,6 @@ namespace {
 using device::ValueSlot;
 using llvm::Value;
 
-Shape shape_of(const Held& held) {
-  const auto* scalars = std::get_if<Scalars>(&held);
-  return scalars != nullptr ? scalars->shape : Shape::varying();
-}
-
 Value* headroom_of(Builder& ir, const Scalars& scalars, unsigned row) {
   return scalars.shape.overflow ? scalars.headroom[row] : ir.getInt32(UINT32_MAX);
 }
@@ -32,13 +27,14 @@ bool is_queued_step(const Node& node, const NodeShapes& shapes) {
 
 Scalars uniform_scalars(Value* value, const Shape& shape) { return {shape, {value, value, value, value}}; }
 
-Registers::Registers(Code& into, const Plan& whole, BlockId id, Value* lanes)
+Registers::Registers(Code& into, const Plan& whole, Version which, BlockId id, Value* lanes)
     : code(into),
       plan(whole),
+      version(which),
       block(whole.graph.blocks[id]),
       active(lanes),
       queue(into, whole.strip_lanes[id], whole.subject.row_lanes(), lanes),
-      shapes_(whole.shapes.of_block(id)) {
+      shapes_(whole.shapes_in(which).of_block(id)) {
   code.reset_scratch();
   look_ahead();
 }
@@ -63,7 +59,12 @@ void Registers::look_ahead() {
       future.has_scalar_use |= !is_queued;
     };
     const std::optional<Indexing> indexed = indexing(at);
-    if (indexed) std::ranges::for_each(std::array{indexed->array.index, indexed->index.index}, use);
+    if (indexed) {
+      std::ranges::for_each(std::array{indexed->array.index, indexed->index.index}, use);
+      for (const ptx::Value& value : data_operand(*each.instruction)) {
+        if (value.kind == ptx::ValueKind::Register && each.reads(value)) use(value.index);
+      }
+    }
     if (!indexed || each.guard) each.for_each_use(use);
   }
 }
@@ -83,12 +84,12 @@ ValueSlot Registers::home_of(RegisterId reg) const {
 }
 
 Held Registers::fetch_home(RegisterId reg) {
-  const Shape shape = plan.shapes.of_register(reg);
+  const Shape shape = plan.shapes_in(version).of_register(reg);
   const unsigned bits = plan.subject.register_bits(reg);
   if (shape.has_known_base(bits)) return uniform_scalars(code.ir.getIntN(bits, shape.known), shape);
   if (shape.is_varying)
     return bits == 1 ? Held(Masked{code.load_word(code.at(home_of(reg)), 0)}) : home_of(reg);
-  const std::vector<uint32_t>& offsets = plan.frame.homes[reg];
+  const std::vector<uint32_t>& offsets = plan.homes_in(version)[reg];
   const auto load_rows = [&](size_t first, unsigned width) {
     return for_each_row(plan.subject, shape, [&](unsigned row) {
       return code.ir.CreateTrunc(code.load(code.ir.getInt64Ty(), code.at(code.frame, offsets[first + row])),
@@ -129,6 +130,40 @@ Value* Registers::mask_of(const ptx::Value& predicate) {
   return predicate.negated ? code.ir.CreateNot(lanes) : lanes;
 }
 
+Value* Registers::vector_of(const ptx::Value& source) {
+  flush();
+  return adjust(source, queue.read_whole(fetch(source)));
+}
+
+std::optional<Verdict> Registers::verdict_on(const ptx::Value& predicate) {
+  Builder& ir = code.ir;
+  const Held held = fetch(predicate);
+  Verdict verdict{ir.getTrue(), ir.getTrue()};
+  if (const auto* scalars = std::get_if<Scalars>(&held)) {
+    for (Value* row : scalars->base)
+      verdict = {ir.CreateAnd(verdict.all, row), ir.CreateAnd(verdict.none, ir.CreateNot(row))};
+  } else if (const auto noted = verdicts_.find(predicate.index); noted != verdicts_.end()) {
+    verdict = noted->second;
+  } else if (const auto* masked = std::get_if<Masked>(&held);
+             masked != nullptr && block.live_in.contains(predicate.index)) {
+    verdict = {ir.CreateIsNull(ir.CreateNot(masked->lanes)), ir.CreateIsNull(masked->lanes)};
+  } else {
+    return std::nullopt;
+  }
+  return predicate.negated ? Verdict{verdict.none, verdict.all} : verdict;
+}
+
+void Registers::note_verdict(const Verdict& verdict) {
+  const ptx::Value& destination = node().instruction->values[0];
+  if (node().writes(destination)) verdicts_[destination.index] = verdict;
+}
+
+Value* Registers::uniform_condition() {
+  if (version == Version::General && block.diverges) return nullptr;
+  const Held held = fetch(block.condition);
+  return shape_of(held).is_uniform() ? adjust(block.condition, std::get<Scalars>(held).base[0]) : nullptr;
+}
+
 Value* Registers::guarded_lanes() {
   const std::optional<ptx::Value>& guard = node().guard;
   return guard ? code.ir.CreateAnd(active, mask_of(*guard)) : active;
@@ -138,6 +173,7 @@ void Registers::define(size_t value, Held result) {
   const ptx::Value& destination = node().instruction->values[value];
   if (!node().writes(destination)) return;
   const RegisterId reg = destination.index;
+  verdicts_.erase(reg);
   if (const auto* slot = std::get_if<ValueSlot>(&result); slot != nullptr && slot->bytes == 0) {
     result = Masked{code.load_word(code.at(*slot), 0)};
   }
@@ -146,7 +182,7 @@ void Registers::define(size_t value, Held result) {
   if (std::holds_alternative<Queued>(result)) {
     queued_.push_back(reg);
   } else if (last_use == kLiveOut) {
-    send_home(reg, result);
+    send_home(reg, result, version);
   }
   bindings_.insert_or_assign(reg, Binding{result, last_use});
 }
@@ -176,11 +212,11 @@ Held Registers::apply_guard(const Held& result, RegisterId reg) {
 }
 
 // For a value that is not queued.
-void Registers::send_home(RegisterId reg, const Held& held) {
+void Registers::send_home(RegisterId reg, const Held& held, Version keeper) {
   Builder& ir = code.ir;
-  const Shape shape = plan.shapes.of_register(reg);
-  const std::vector<uint32_t>& offsets = plan.frame.homes[reg];
-  const bool sparing = plan.graph.is_needed_elsewhere(block, reg);
+  const Shape shape = plan.shapes_in(keeper).of_register(reg);
+  const std::vector<uint32_t>& offsets = plan.homes_in(keeper)[reg];
+  const bool sparing = must_spare(reg);
   if (!shape.is_varying) {
     const auto& scalars = std::get<Scalars>(held);
     const size_t rows = offsets.size() / (shape.overflow ? 2 : 1);
@@ -210,18 +246,29 @@ void Registers::flush() {
     if (bits == 1) {
       queue.keep_mask(value, binding.held.emplace<Masked>().lanes);
       if (is_live_out) predicates.push_back(reg);
+    } else if (queue.is_for_whole_warp() && !(is_live_out && must_spare(reg))) {
+      queue.keep_whole(value, binding.held.emplace<Whole>().lanes);
+      if (is_live_out) queue.keep(value, home_of(reg), false);
     } else {
       const ValueSlot slot = is_live_out ? home_of(reg) : temporary(bits, binding.last_use);
-      queue.keep(value, slot, is_live_out && plan.graph.is_needed_elsewhere(block, reg));
+      queue.keep(value, slot, is_live_out && must_spare(reg));
       binding.held = slot;
     }
   }
   queue.flush();
-  for (const RegisterId reg : predicates) send_home(reg, bindings_.at(reg).held);
+  for (const RegisterId reg : predicates) send_home(reg, bindings_.at(reg).held, version);
   while (!borrowed_.empty() && borrowed_.begin()->first < position) {
     const auto [offset, bytes] = borrowed_.extract(borrowed_.begin()).mapped();
     code.release_scratch(offset, bytes);
   }
+}
+
+void Registers::hand_over() {
+  if (version == Version::General) return;
+  for (const RegisterId reg : block.live_out) {
+    if (plan.differs(reg)) send_home(reg, fetch_home(reg), Version::General);
+  }
+  queue.flush();
 }
 
 std::vector<ValueSlot> Registers::spill(const std::vector<Request>& requests) {
@@ -232,8 +279,10 @@ std::vector<ValueSlot> Registers::spill(const std::vector<Request>& requests) {
     const auto convert = [this, source, bits](Value* kept) {
       return code.ir.CreateZExt(adjust(source, kept), kept->getType()->getWithNewBitWidth(bits));
     };
+    const bool has_slot = std::holds_alternative<ValueSlot>(held) ||
+                          (std::holds_alternative<Queued>(held) && !queue.is_for_whole_warp());
     const bool is_as_kept = source.kind == ptx::ValueKind::Register && !source.negated && source.bits == 0 &&
-                            plan.subject.register_bits(source.index) >= bits && shape_of(held).is_varying;
+                            plan.subject.register_bits(source.index) >= bits && has_slot;
     if (bits == 1 || is_as_kept) {
       placed.emplace_back();
     } else if (shape_of(held).is_uniform()) {
@@ -259,6 +308,12 @@ std::vector<ValueSlot> Registers::spill(const std::vector<Request>& requests) {
     slots.push_back(placed[i] ? *placed[i] : std::get<ValueSlot>(fetch(source)));
   }
   return slots;
+}
+
+ValueSlot Registers::put_aside(Value* lanes) {
+  const ValueSlot slot = temporary(lanes->getType()->getScalarSizeInBits(), position);
+  code.store(lanes, code.at(slot));
+  return slot;
 }
 
 ValueSlot Registers::slot_for(size_t at, size_t value) {

@@ -5,18 +5,25 @@
 #include <map>
 #include <unordered_map>
 
+#include "jit/analysis/plan.h"
 #include "jit/emit/indexing.h"
-#include "jit/emit/plan.h"
 #include "jit/emit/strips.h"
 
 namespace heddle::jit {
 
+// Two tests of a predicate. Either may fail although it is true of the lanes.
+struct Verdict {
+  llvm::Value* all;
+  llvm::Value* none;
+};
+
 class Registers {
  public:
-  Registers(Code& code, const Plan& plan, BlockId id, llvm::Value* active);
+  Registers(Code& code, const Plan& plan, Version version, BlockId id, llvm::Value* active);
 
   Code& code;
   const Plan& plan;
+  const Version version;
   const BasicBlock& block;
   llvm::Value* const active;
   StripQueue queue;
@@ -34,13 +41,21 @@ class Registers {
   Held fetch(const ptx::Value& source);
   llvm::Value* adjust(const ptx::Value& source, llvm::Value* kept);
   llvm::Value* mask_of(const ptx::Value& predicate);
+  // Flushes, and gives all the lanes of a source.
+  llvm::Value* vector_of(const ptx::Value& source);
+  std::optional<Verdict> verdict_on(const ptx::Value& predicate);
+  // The condition of the block's branch, or null if it may diverge.
+  llvm::Value* uniform_condition();
   // Of the lanes that run the current node.
   llvm::Value* guarded_lanes();
 
   // Gives the current node's `value`th value a result, under the node's guard.
   void define(size_t value, Held result);
+  // For the predicate that the current node has just defined.
+  void note_verdict(const Verdict& verdict);
   // Extends a result of the destination's type to the width of its register.
   llvm::Value* widen(const ptx::Value& destination, llvm::Value* result);
+  [[nodiscard]] bool is_needed(size_t value) const { return futures_[position][value].last_use > position; }
   // Whether only queued steps will read that result.
   [[nodiscard]] bool is_only_for_strips(size_t value) const {
     return !futures_[position][value].has_scalar_use;
@@ -48,12 +63,16 @@ class Registers {
 
   // Emits the queue.
   void flush();
+  // At the end of the block: puts the live registers where the general version looks for them.
+  void hand_over();
   // Flushes, and leaves the sources where C++ can read them. With `as_address`, in 64 bits.
   struct Request {
     ptx::Value source;
     bool as_address = false;
   };
   std::vector<device::ValueSlot> spill(const std::vector<Request>& requests);
+  // Stores a vector of all the lanes, for the current node alone.
+  device::ValueSlot put_aside(llvm::Value* lanes);
 
   // Room for the `value`th value of a node, for as long as anything reads it.
   device::ValueSlot slot_for(size_t at, size_t value);
@@ -79,7 +98,10 @@ class Registers {
   Held fetch_register(RegisterId reg);
   Held fetch_home(RegisterId reg);
   Held apply_guard(const Held& result, RegisterId reg);
-  void send_home(RegisterId reg, const Held& held);
+  void send_home(RegisterId reg, const Held& held, Version keeper);
+  [[nodiscard]] bool must_spare(RegisterId reg) const {
+    return version == Version::General && plan.graph.is_needed_elsewhere(block, reg);
+  }
   [[nodiscard]] device::ValueSlot home_of(RegisterId reg) const;
   device::ValueSlot temporary(unsigned bits, size_t last_use);
   llvm::Value* mask_of(const Held& predicate);
@@ -87,6 +109,7 @@ class Registers {
   const std::vector<NodeShapes>& shapes_;
   std::vector<std::vector<Future>> futures_;
   std::unordered_map<RegisterId, Binding> bindings_;
+  std::unordered_map<RegisterId, Verdict> verdicts_;
   std::vector<RegisterId> queued_;
   Held guard_;  // of the node at `guard_position_`, from before any of its results
   size_t guard_position_ = SIZE_MAX;

@@ -1,8 +1,15 @@
-// Control flow. A basic block is entered with the mask of its lanes. Lanes that must wait are noted in
-// the frame, and control passes to the earliest block that may have any; see analysis/waiting_lanes.cpp.
+// Control flow. In the general version a basic block is entered with the mask of its lanes. Lanes that must
+// wait are noted in the frame, and control passes to the earliest block that may have any; see
+// analysis/waiting_lanes.cpp. In the converged version a branch is the host's own. Of both versions, only
+// the blocks that can be reached are emitted.
 #include "jit/emit/routine.h"
 
+#include <set>
+
+#include "jit/emit/convoy.h"
+#include "jit/emit/hot_loop.h"
 #include "jit/emit/nodes.h"
+#include "jit/emit/run_ahead.h"
 
 namespace heddle::jit {
 namespace {
@@ -18,27 +25,52 @@ int32_t fuel_burnt(Yield out_of_fuel) {
   return device::kFullFuel / (out_of_fuel == Yield::PollingBlock ? 2 : 8);
 }
 
+std::string name_of_segment(size_t segment) { return "segment." + std::to_string(segment); }
+
+// For one segment, which may be the whole routine.
 class RoutineEmitter {
  public:
-  RoutineEmitter(const Plan& plan, llvm::Module& module, const std::string& name)
-      : plan_(plan), blocks_(plan.graph.blocks), code_(module, name), ir_(code_.ir) {}
+  RoutineEmitter(const Plan& plan, llvm::Module& module, const std::string& name, size_t segment)
+      : plan_(plan),
+        segment_(segment),
+        blocks_(plan.graph.blocks),
+        code_(module, name),
+        ir_(code_.ir),
+        all_(ir_.getInt32(device::kAllLanes)),
+        dispatcher_(code_, plan.subject) {}
 
   void emit() {
-    llvm::BasicBlock* entry = ir_.GetInsertBlock();
-    for (size_t count = 0; count < blocks_.size(); ++count) {
-      ir_.SetInsertPoint(code_.new_block());
-      entering_.push_back(ir_.CreatePHI(ir_.getInt32Ty(), 2));
+    Value* lanes = dispatcher_.starting_lanes();
+    if (segment_ != 0) {
+      ir_.CreateUnreachable();
+    } else if (plan_.converged && lanes == all_) {
+      enter_converged(0);
+    } else {
+      if (plan_.converged) code_.leave_if(ir_.CreateICmpEQ(lanes, all_), [&] { enter_converged(0); });
+      enter(0, lanes);
     }
-    ir_.SetInsertPoint(entry);
-    emit_resumption();
+    for (const BlockId id : plan_.frame.resume_points) {
+      if (plan_.segments.count() > 1 && id != 0) resume_at(id, Version::General);
+    }
 
-    std::vector<llvm::Instruction*> stand_ins;
-    for (BlockId id = 0; id < blocks_.size(); ++id) {
-      ir_.SetInsertPoint(entering_[id]->getParent());
-      stand_ins.push_back(code_.stand_in(ir_.getInt32Ty()));
-      emit_block(id, stand_ins.back());
+    std::vector<std::pair<llvm::Instruction*, llvm::PHINode*>> stand_ins;
+    while (!to_emit_.empty()) {
+      const auto [id, version] = to_emit_.extract(to_emit_.begin()).value();
+      llvm::PHINode* entering = entering_.at({id, version});
+      ir_.SetInsertPoint(entering->getParent());
+      const llvm::BasicBlock& newest = code_.function->back();
+      if (version == Version::Converged) {
+        emit_body(id, version, all_);
+      } else {
+        emit_general(id, stand_ins.emplace_back(code_.stand_in(ir_.getInt32Ty()), entering).first);
+      }
+      emitted_[id].push_back(entering->getParent());
+      for (llvm::BasicBlock* each = &code_.function->back(); each != &newest; each = each->getPrevNode()) {
+        if (each->getTerminator() != nullptr) emitted_[id].push_back(each);  // else it is yet to be emitted
+      }
     }
-    for (BlockId id = 0; id < blocks_.size(); ++id) Code::replace(stand_ins[id], entering_[id]);
+    for (const auto& [stand_in, phi] : stand_ins) Code::replace(stand_in, phi);
+    if (!plan_.subject.is_instrumented) tighten_loops();
     code_.finish();
   }
 
@@ -48,79 +80,138 @@ class RoutineEmitter {
     Value* lanes;
   };
 
-  void emit_resumption() {
-    const std::vector<BlockId>& points = plan_.frame.resume_points;
-    Value* lanes = code_.load_word(code_.frame, offsetof(FrameHeader, entering));
-    llvm::SwitchInst* choice = ir_.CreateSwitch(
-        code_.load_word(code_.frame, offsetof(FrameHeader, resume_point)), entering_[0]->getParent());
-    for (size_t point = 0; point < points.size(); ++point) {
-      if (point > 0) choice->addCase(ir_.getInt32(point), entering_[points[point]]->getParent());
-      entering_[points[point]]->addIncoming(lanes, choice->getParent());
+  void tighten_loops() {
+    std::vector<std::vector<llvm::BasicBlock*>> loops;
+    for (const Loop& loop : plan_.innermost_loops) {
+      if (!emitted_.contains(loop.header)) continue;
+      std::vector<llvm::BasicBlock*>& parts = loops.emplace_back();
+      for (BlockId id = loop.header; id <= loop.latch; ++id) llvm::append_range(parts, emitted_[id]);
     }
+    keep_in_host_registers(*code_.function, code_.frame, loops);
   }
 
-  void emit_block(BlockId id, Value* active) {
-    const BasicBlock& block = blocks_[id];
-    either(
-        ir_.CreateIsNotNull(active), blocks_[id].waiting.empty(), [&] { emit_body(id, active); },
-        [&] { leave(block, {}); });
+  void enter(BlockId id, Value* lanes, Version version = Version::General) {
+    if (const size_t segment = plan_.segments.of(id); segment != segment_) {
+      note_entry(plan_.resume_point(version, id), lanes);
+      return code_.go_to_routine(name_of_segment(segment));
+    }
+    llvm::PHINode*& entering = entering_[{id, version}];
+    if (entering == nullptr) {
+      entering = llvm::PHINode::Create(ir_.getInt32Ty(), 2, "", code_.new_block());
+      to_emit_.emplace(id, version);
+    }
+    entering->addIncoming(lanes, ir_.GetInsertBlock());
+    ir_.CreateBr(entering->getParent());
   }
 
-  void emit_body(BlockId id, Value* active) {
+  void enter_converged(BlockId id) {
+    if (is_block(id)) return enter(id, all_, Version::Converged);
+    if (id == kExit) code_.store_word(ir_.getInt32(0), code_.split, offsetof(SplitState, alive));
+    dispatcher_.finish_warp();
+  }
+
+  // Lanes come together where some have waited, and after a wait for other splits.
+  [[nodiscard]] bool can_converge_at(BlockId id) const {
+    const bool is_resumed = id != 0 && std::ranges::binary_search(plan_.frame.resume_points, id);
+    return plan_.converged && (plan_.frame.waiting_masks[id] != 0 || is_resumed) &&
+           std::ranges::none_of(blocks_[id].live_in, [&](RegisterId reg) { return plan_.differs(reg); });
+  }
+
+  void emit_general(BlockId id, Value* active) {
+    code_.leave_if(
+        ir_.CreateIsNull(active), [&] { leave(blocks_[id].waiting, {}); },
+        blocks_[id].waiting.empty() ? Odds::Rare : Odds::Even);
+    if (can_converge_at(id)) code_.leave_if(ir_.CreateICmpEQ(active, all_), [&] { enter_converged(id); });
+    emit_body(id, Version::General, active);
+  }
+
+  void emit_body(BlockId id, Version version, Value* active) {
     const BasicBlock& block = blocks_[id];
-    Registers registers(code_, plan_, id, active);
+    Registers registers(code_, plan_, version, id, active);
+    run_lanes_ahead(registers, id);
     Value* must_yield = emit_nodes(registers);
-    const auto go_on = [&] { leave(block, {{block.successors[0], active}}); };
     switch (block.ending) {
-      case BasicBlock::Ending::Jump: return go_on();
-      case BasicBlock::Ending::Branch: return emit_branch(block, registers);
-      case BasicBlock::Ending::Barrier: return yield(block, active, Yield::Barrier);
+      case BasicBlock::Ending::Jump: break;
+      case BasicBlock::Ending::Branch: return emit_branch(registers);
+      case BasicBlock::Ending::Barrier: return emit_barrier(registers);
       case BasicBlock::Ending::Suspend:
-        return either(ir_.CreateNot(must_yield), true, go_on,
-                      [&] { yield(block, active, Yield::Suspended); });
-      case BasicBlock::Ending::Latch: {
-        Value* fuel = ir_.CreateSub(code_.load_word(code_.split, offsetof(SplitState, fuel)),
-                                    ir_.getInt32(fuel_burnt(block.out_of_fuel)));
-        code_.store_word(fuel, code_.split, offsetof(SplitState, fuel));
-        return either(ir_.CreateICmpSGT(fuel, ir_.getInt32(0)), true, go_on,
-                      [&] { yield(block, active, block.out_of_fuel); });
+        // The warp may be cut or lose lanes before it resumes.
+        code_.leave_if(
+            must_yield,
+            [&] {
+              registers.hand_over();
+              note_place(registers, Version::General);
+              dispatcher_.return_with(Yield::Suspended);
+            },
+            Odds::Rare);
+        break;
+      case BasicBlock::Ending::Latch: burn_fuel(registers);
+    }
+    follow(registers, 0);
+  }
+
+  void burn_fuel(const Registers& registers) {
+    const Yield why = registers.block.out_of_fuel;
+    Value* fuel = ir_.CreateSub(code_.load_word(code_.split, offsetof(SplitState, fuel)),
+                                ir_.getInt32(fuel_burnt(why)));
+    code_.store_word(fuel, code_.split, offsetof(SplitState, fuel));
+    code_.leave_if(
+        ir_.CreateICmpSLE(fuel, ir_.getInt32(0)),
+        [&] {
+          note_place(registers, registers.version);
+          dispatcher_.return_with(why);
+        },
+        Odds::Rare);
+  }
+
+  void emit_barrier(const Registers& registers) {
+    note_place(registers, registers.version);
+    if (registers.version == Version::General) {
+      Value* alive = code_.load_word(code_.split, offsetof(SplitState, alive));
+      code_.leave_if(
+          ir_.CreateICmpNE(registers.active, alive), [&] { dispatcher_.return_with(Yield::Barrier); },
+          Odds::Rare);
+    }
+    dispatcher_.arrive_together();
+  }
+
+  // Sends all the block's lanes to one successor.
+  void follow(const Registers& registers, size_t edge) {
+    const BlockId target = registers.block.successors[edge];
+    if (registers.version == Version::Converged) return enter_converged(target);
+    leave(registers.block.waiting, {{target, registers.active}});
+  }
+
+  void emit_branch(Registers& registers) {
+    const BasicBlock& block = registers.block;
+    const auto follow_if = [&](Value* condition, size_t edge, Odds odds) {
+      code_.leave_if(condition, [&] { follow(registers, edge); }, odds);
+    };
+    if (Value* is_taken = registers.uniform_condition()) {
+      follow_if(is_taken, 0, Odds::Even);
+      return follow(registers, 1);
+    }
+    Value* taken = ir_.CreateAnd(registers.active, registers.mask_of(block.condition));
+    const bool is_converged = registers.version == Version::Converged;
+    if (is_converged) {
+      if (const std::optional<Verdict> verdict = registers.verdict_on(block.condition)) {
+        // A branch forwards mostly skips what few lanes skip, and a loop mostly goes round.
+        const bool loops =
+            is_block(block.successors[0]) && blocks_[block.successors[0]].ending == BasicBlock::Ending::Latch;
+        follow_if(loops ? verdict->all : verdict->none, loops ? 0 : 1, Odds::Even);
+        follow_if(loops ? verdict->none : verdict->all, loops ? 1 : 0, Odds::Even);
       }
+      follow_if(ir_.CreateIsNull(taken), 1, Odds::Even);
+      follow_if(ir_.CreateICmpEQ(taken, all_), 0, Odds::Even);
+      registers.hand_over();
     }
+    leave(is_converged ? IdSet{} : block.waiting,
+          {{block.successors[0], taken}, {block.successors[1], ir_.CreateXor(registers.active, taken)}});
   }
 
-  void emit_branch(const BasicBlock& block, Registers& registers) {
-    Value* active = registers.active;
-    if (block.diverges) {
-      Value* taken = ir_.CreateAnd(active, registers.mask_of(block.condition));
-      return leave(block,
-                   {{block.successors[0], taken}, {block.successors[1], ir_.CreateXor(active, taken)}});
-    }
-    Value* is_taken =
-        registers.adjust(block.condition, std::get<Scalars>(registers.fetch(block.condition)).base[0]);
-    either(
-        is_taken, false, [&] { leave(block, {{block.successors[0], active}}); },
-        [&] { leave(block, {{block.successors[1], active}}); });
-  }
-
-  void either(Value* condition, bool is_likely, llvm::function_ref<void()> if_true,
-              llvm::function_ref<void()> if_false) {
-    llvm::BasicBlock* first = code_.new_block();
-    llvm::BasicBlock* second = code_.new_block();
-    if (is_likely) {
-      code_.branch_likely(condition, first, second);
-    } else {
-      ir_.CreateCondBr(condition, first, second);
-    }
-    ir_.SetInsertPoint(first);
-    if_true();
-    ir_.SetInsertPoint(second);
-    if_false();
-  }
-
-  // Sends lanes to their targets, and passes control on.
-  void leave(const BasicBlock& block, std::initializer_list<Edge> edges) {
+  // Sends lanes to their targets, and passes control on. Others may be waiting at the pending blocks.
+  void leave(IdSet pending, std::initializer_list<Edge> edges) {
     std::map<BlockId, Value*> arriving;
-    IdSet pending = block.waiting;
     for (const auto& [target, lanes] : edges) {
       if (target == kExit) {
         Value* alive = code_.load_word(code_.split, offsetof(SplitState, alive));
@@ -132,15 +223,14 @@ class RoutineEmitter {
       if (all == nullptr) all = pending.add(target) ? ir_.getInt32(0) : waiting_at(target);
       all = ir_.CreateOr(all, lanes);
     }
-    if (pending.empty()) return return_with(Yield::Finished);
+    if (pending.empty()) return dispatcher_.finish_warp();
 
     const BlockId next = pending[0];
     Value* entering = arriving.contains(next) ? arriving.extract(next).mapped() : waiting_at(next);
     for (const auto& [target, lanes] : arriving)
       code_.store_word(lanes, code_.frame, plan_.frame.waiting_masks[target]);
     clear_masks(next, pending);
-    entering_[next]->addIncoming(entering, ir_.GetInsertBlock());
-    ir_.CreateBr(entering_[next]->getParent());
+    enter(next, entering);
   }
 
   // A mask means something only while its block is pending. By other paths, `next` may have more that are.
@@ -151,33 +241,69 @@ class RoutineEmitter {
     }
   }
 
-  // The successor of a block that yields comes before all that are waiting.
-  void yield(const BasicBlock& block, Value* active, Yield why) {
-    const std::vector<BlockId>& points = plan_.frame.resume_points;
+  // Prepares to resume at the block's successor, which comes before all that are waiting.
+  void note_place(const Registers& registers, Version resumed) {
+    const BasicBlock& block = registers.block;
     const BlockId next = block.successors[0];
-    clear_masks(next, block.waiting);
-    code_.store_word(ir_.getInt32(std::ranges::lower_bound(points, next) - points.begin()), code_.frame,
-                     offsetof(FrameHeader, resume_point));
-    code_.store_word(active, code_.frame, offsetof(FrameHeader, entering));
-    code_.store_word(active, code_.split, offsetof(SplitState, active));
+    if (resumed == Version::General)
+      clear_masks(next, registers.version == Version::General ? block.waiting : IdSet{});
+    note_entry(plan_.resume_point(resumed, next), registers.active);
+    code_.store_word(registers.active, code_.split, offsetof(SplitState, active));
     code_.store_word(ir_.getInt32(block.last_instruction), code_.split, offsetof(SplitState, instruction));
-    return_with(why);
+    resume_at(next, resumed);
   }
 
-  void return_with(Yield why) { ir_.CreateRet(ir_.getInt32(static_cast<uint32_t>(why))); }
+  void note_entry(uint32_t point, Value* lanes) {
+    code_.store_word(ir_.getInt32(point), code_.frame, offsetof(FrameHeader, resume_point));
+    code_.store_word(lanes, code_.frame, offsetof(FrameHeader, entering));
+  }
+
+  void resume_at(BlockId id, Version version) {
+    if (plan_.segments.of(id) != segment_) return;
+    const uint32_t point = plan_.resume_point(version, id);
+    if (!resume_points_.insert(point).second) return;
+    const Builder::InsertPointGuard here(ir_);
+    dispatcher_.add_resume_point(point);
+    enter(id, version == Version::General ? dispatcher_.resuming_lanes() : all_, version);
+  }
+
   Value* waiting_at(BlockId id) { return code_.load_word(code_.frame, plan_.frame.waiting_masks[id]); }
 
   const Plan& plan_;
+  const size_t segment_;
   const std::vector<BasicBlock>& blocks_;
+  std::map<BlockId, std::vector<llvm::BasicBlock*>> emitted_;  // for each of those, in both versions
   Code code_;
   Builder& ir_;
-  std::vector<llvm::PHINode*> entering_;  // each block's lanes
+  Value* const all_;
+  Dispatcher dispatcher_;
+  std::map<std::pair<BlockId, Version>, llvm::PHINode*> entering_;  // each block's lanes
+  std::set<std::pair<BlockId, Version>> to_emit_;
+  std::set<uint32_t> resume_points_;
 };
+
+// Goes to whichever of these segments has the warp's resume point.
+void emit_way_in(const Plan& plan, Code& code, size_t first, size_t end) {
+  if (end - first == 1) return code.go_to_routine(name_of_segment(first));
+  const size_t middle = (first + end) / 2;
+  Value* point = code.load_word(code.frame, offsetof(FrameHeader, resume_point));
+  Value* boundary = code.ir.getInt32(plan.resume_point(Version::General, plan.segments.start(middle)));
+  code.leave_if(code.ir.CreateICmpULT(point, boundary), [&] { emit_way_in(plan, code, first, middle); });
+  emit_way_in(plan, code, middle, end);
+}
 
 }  // namespace
 
 void emit_routine(const Plan& plan, llvm::Module& module, const std::string& name) {
-  RoutineEmitter(plan, module, name).emit();
+  const Segments& segments = plan.segments;
+  if (segments.count() == 1) return RoutineEmitter(plan, module, name, 0).emit();
+  for (size_t segment = 0; segment < segments.count(); ++segment) {
+    RoutineEmitter(plan, module, name_of_segment(segment), segment).emit();
+    module.getFunction(name_of_segment(segment))->setLinkage(llvm::Function::InternalLinkage);
+  }
+  Code code(module, name);
+  emit_way_in(plan, code, 0, segments.count());
+  code.finish();
 }
 
 }  // namespace heddle::jit

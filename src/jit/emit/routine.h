@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "jit/emit/plan.h"
+#include "jit/analysis/plan.h"
 
 namespace llvm {
 class Module;

@@ -2,6 +2,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "jit/backend.h"
+
 namespace heddle::jit {
 
 using device::kWarpSize;
@@ -11,19 +13,19 @@ using llvm::Value;
 Value* join_pieces(Code& code, Strip strip, unsigned piece_lanes, llvm::ArrayRef<Value*> scalars,
                    llvm::function_ref<Value*(Value*, Strip)> piece) {
   Builder& ir = code.ir;
-  if (strip.lanes > piece_lanes) {
-    Values pieces;
-    for (Value* scalar : scalars.take_front(kWarpSize / piece_lanes))
-      pieces.push_back(piece(scalar, {ir.getInt64(0), piece_lanes}));
-    return llvm::concatenateVectors(ir, pieces);
+  const unsigned lanes = std::min(strip.lanes, piece_lanes);
+  Value* within = piece_lanes == kWarpSize ? strip.first : ir.CreateAnd(strip.first, piece_lanes - 1);
+  Values pieces;
+  for (unsigned skipped = 0; skipped < strip.lanes; skipped += lanes) {
+    Value* scalar = scalars[skipped / piece_lanes];
+    const unsigned step = std::max(strip.lanes, piece_lanes);
+    for (unsigned lane = step; lane < kWarpSize; lane += step) {
+      scalar = ir.CreateSelect(ir.CreateICmpUGE(strip.first, ir.getInt64(lane)),
+                               scalars[(lane + skipped) / piece_lanes], scalar);
+    }
+    pieces.push_back(piece(scalar, {strip.lanes >= piece_lanes ? ir.getInt64(0) : within, lanes}));
   }
-  Value* scalar = scalars[0];
-  for (unsigned lane = piece_lanes; lane < kWarpSize; lane += piece_lanes) {
-    scalar = ir.CreateSelect(ir.CreateICmpUGE(strip.first, ir.getInt64(lane)), scalars[lane / piece_lanes],
-                             scalar);
-  }
-  return piece(scalar, {piece_lanes == kWarpSize ? strip.first : ir.CreateAnd(strip.first, piece_lanes - 1),
-                        strip.lanes});
+  return pieces.size() == 1 ? pieces[0] : llvm::concatenateVectors(ir, pieces);
 }
 
 Value* lane_constants(Code& code, Strip strip, unsigned bits,
@@ -59,17 +61,21 @@ Queued StripQueue::add_copy(const Held& source) {
 void StripQueue::keep(Queued value, const ValueSlot& slot, bool sparing) {
   uint32_t when = value.step;
   if (slot.area == ValueSlot::Area::Frame) when = std::max(when, last_readers_[slot.offset]);
-  entries_[when].outputs.push_back({value, slot, sparing, nullptr});
+  entries_[when].outputs.push_back({value, slot, sparing});
 }
 
 void StripQueue::keep_mask(Queued value, Value*& lanes) {
   lanes = code_.ir.getInt32(0);
-  entries_[value.step].outputs.push_back({value, {}, false, &lanes});
+  entries_[value.step].outputs.push_back({.value = value, .mask = &lanes});
+}
+
+void StripQueue::keep_whole(Queued value, Value*& lanes) {
+  entries_[value.step].outputs.push_back({.value = value, .whole = &lanes});
 }
 
 void StripQueue::flush() {
   if (std::ranges::any_of(entries_, [](const Entry& entry) { return !entry.outputs.empty(); })) {
-    strip_lanes_ == kWarpSize ? emit({code_.ir.getInt64(0), kWarpSize}) : emit_loop();
+    is_for_whole_warp() ? emit(whole_warp()) : emit_loop();
   }
   entries_.clear();
   last_readers_.clear();
@@ -123,6 +129,7 @@ Value* StripQueue::address(const ValueSlot& slot, Strip strip) {
 Value* StripQueue::read(const Held& held, Strip strip) {
   if (const auto* queued = std::get_if<Queued>(&held)) return entries_[queued->step].results[queued->result];
   if (const auto* masked = std::get_if<Masked>(&held)) return spread(masked->lanes, strip);
+  if (const auto* whole = std::get_if<Whole>(&held)) return whole->lanes;
   if (const auto* scalars = std::get_if<Scalars>(&held)) return spread(*scalars, strip);
   const auto& slot = std::get<ValueSlot>(held);
   return code_.load(code_.vector_type(8 * slot.bytes, strip.lanes), address(slot, strip));
@@ -149,8 +156,14 @@ Value* StripQueue::spread(const Scalars& scalars, Strip strip) {
 }
 
 Value* StripQueue::spread(Value* mask, Strip strip) {
+  Builder& ir = code_.ir;
+  if (host_has_masks()) {
+    Value* bits = ir.CreateLShr(mask, ir.CreateTrunc(strip.first, ir.getInt32Ty()));
+    return ir.CreateBitCast(ir.CreateTrunc(bits, ir.getIntNTy(strip.lanes)),
+                            code_.vector_type(1, strip.lanes));
+  }
   Value* bits = lane_constants(code_, strip, 32, device::lane_bit);
-  return code_.ir.CreateICmpEQ(code_.ir.CreateAnd(code_.ir.CreateVectorSplat(strip.lanes, mask), bits), bits);
+  return ir.CreateICmpEQ(ir.CreateAnd(ir.CreateVectorSplat(strip.lanes, mask), bits), bits);
 }
 
 Value* StripQueue::mask_of(const Scalars& predicate) {
@@ -168,6 +181,10 @@ Value* StripQueue::mask_of(const Scalars& predicate) {
 void StripQueue::write(const Output& output, Strip strip) {
   Builder& ir = code_.ir;
   Value* value = read(output.value, strip);
+  if (output.whole != nullptr) {
+    *output.whole = value;
+    return;
+  }
   if (output.mask != nullptr) {
     Value* bits = ir.CreateZExt(ir.CreateBitCast(value, ir.getIntNTy(strip.lanes)), ir.getInt32Ty());
     *output.mask =

@@ -1,7 +1,7 @@
 // Varying instructions are not emitted one by one. They queue up until something needs their results,
-// and only those that outlive the queue go to memory. A queue is emitted either for the whole warp at
-// once, which is quickest, or as a loop over strips of lanes, which is a quarter of the code and needs a
-// quarter of the host's vector registers.
+// and a queue is then emitted in one of two ways. For the whole warp at once is quickest. A loop over strips
+// of lanes, each one vector of the host, is a fraction of the code, but the results that outlive it must go
+// to memory.
 #pragma once
 
 #include <array>
@@ -15,7 +15,7 @@
 
 namespace heddle::jit {
 
-// The four ways to hold a value. Each has its register's width.
+// The five ways to hold a value. Each has its register's width.
 struct Scalars {  // not varying
   Shape shape;
   std::array<llvm::Value*, kMaxRows> base{};  // all the same unless by row
@@ -28,7 +28,15 @@ struct Queued {  // a result of a step in the queue
 struct Masked {  // a varying predicate, as a LaneMask
   llvm::Value* lanes;
 };
-using Held = std::variant<Scalars, Queued, Masked, device::ValueSlot>;
+struct Whole {  // a vector of all the lanes
+  llvm::Value* lanes;
+};
+using Held = std::variant<Scalars, Queued, Masked, Whole, device::ValueSlot>;
+
+inline Shape shape_of(const Held& held) {
+  const auto* scalars = std::get_if<Scalars>(&held);
+  return scalars != nullptr ? scalars->shape : Shape::varying();
+}
 
 using Values = llvm::SmallVector<llvm::Value*, 8>;
 
@@ -64,9 +72,14 @@ class StripQueue {
   void keep(Queued value, const device::ValueSlot& slot, bool sparing);
   // Asks it for a predicate's mask, which it leaves in `lanes`.
   void keep_mask(Queued value, llvm::Value*& lanes);
+  // Asks it for the vector itself, if the queue is for the whole warp.
+  void keep_whole(Queued value, llvm::Value*& lanes);
 
   void flush();
 
+  // All the lanes of a value that is not queued.
+  llvm::Value* read_whole(const Held& held) { return read(held, whole_warp()); }
+  [[nodiscard]] bool is_for_whole_warp() const { return strip_lanes_ == device::kWarpSize; }
   [[nodiscard]] size_t size() const { return entries_.size(); }
   llvm::Value* mask_of(const Scalars& predicate);
 
@@ -74,8 +87,9 @@ class StripQueue {
   struct Output {
     Queued value;
     device::ValueSlot slot;
-    bool sparing;
-    llvm::Value** mask;
+    bool sparing = false;
+    llvm::Value** mask = nullptr;
+    llvm::Value** whole = nullptr;
   };
   struct Entry {
     std::vector<Held> sources;
@@ -84,6 +98,7 @@ class StripQueue {
     Values results;               // in the current strip
   };
 
+  Strip whole_warp() { return {code_.ir.getInt64(0), device::kWarpSize}; }
   void emit(Strip strip);
   void emit_loop();
   llvm::Value* address(const device::ValueSlot& slot, Strip strip);

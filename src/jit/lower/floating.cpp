@@ -1,4 +1,6 @@
 // Floating-point arithmetic (manual, sections 9.7.3 and 9.7.4).
+#include <llvm/IR/PatternMatch.h>
+
 #include "jit/lower/lowering.h"
 
 namespace heddle::jit {
@@ -43,13 +45,28 @@ Value* rounding_error(const Lowering& l, const Terms& t, Value* nearest) {
                          l.ir.CreateSelect(product_leads, addend, product));
 }
 
+// Whether a saturated factor keeps the product under half of the addend, and cannot make it underflow.
+// That is how the math library takes the floor of an exponent.
+bool addend_dominates(const Terms& t) {
+  namespace pm = llvm::PatternMatch;
+  const llvm::APFloat* b = nullptr;
+  const llvm::APFloat* c = nullptr;
+  return t.b != nullptr && t.c != nullptr &&
+         pm::match(t.a, pm::m_OrdFMin(pm::m_OrdFMax(pm::m_Value(), pm::m_AnyZeroFP()), pm::m_FPOne())) &&
+         pm::match(t.b, pm::m_APFloat(b)) && pm::match(t.c, pm::m_APFloat(c)) &&
+         std::abs(c->convertToFloat()) <= 0x1p126F && std::abs(b->convertToFloat()) >= 1 &&
+         2 * std::abs(b->convertToFloat()) <= std::abs(c->convertToFloat());
+}
+
 // Steps down from the nearest f32 where that is too high. The other directions follow by symmetry.
 Value* round_down(const Lowering& l, Terms t) {
   const auto negated = [&](Value* value) { return value == nullptr ? nullptr : l.ir.CreateFNeg(value); };
   // An exact zero is negative when rounding down, which is what the opposite of the opposite sum gives.
   Value* opposite = l.as_bits(round_to_nearest(l, {negated(t.a), t.b, negated(t.c)}));
   Value* bits = l.ir.CreateXor(opposite, 0x80000000);
-  Value* error = rounding_error(l, t, l.as_real(bits));
+  // The difference of two numbers within a factor of two is exact.
+  Value* error = addend_dominates(t) ? l.fused(t.a, t.b, l.ir.CreateFSub(t.c, l.as_real(bits)))
+                                     : rounding_error(l, t, l.as_real(bits));
   Value* step = l.ir.CreateOr(l.ir.CreateAShr(opposite, 31), 1);
   return l.as_real(l.ir.CreateSelect(l.ir.CreateFCmpOLT(error, Lowering::real(error, 0)),
                                      l.ir.CreateAdd(bits, step), bits));

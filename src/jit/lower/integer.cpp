@@ -1,4 +1,6 @@
 // Integer and extended-precision arithmetic (manual, sections 9.7.1 and 9.7.2).
+#include <llvm/Analysis/VectorUtils.h>
+
 #include "jit/analysis/rewrite.h"
 #include "jit/lower/lowering.h"
 
@@ -19,35 +21,74 @@ Value* multiply(const Lowering& l) {
   return l.has(Modifier::Wide) ? product : l.resize(l.ir.CreateLShr(product, bits), bits);
 }
 
+// The `index`th field of that many bits in a word.
+Value* field(const Lowering& l, Value* word, unsigned bits, unsigned index, bool is_signed) {
+  Value* top = l.ir.CreateShl(word, 32 - bits * (index + 1));
+  return is_signed ? l.ir.CreateAShr(top, 32 - bits) : l.ir.CreateLShr(top, 32 - bits);
+}
+
+Value* multiply_24(const Lowering& l) {
+  const bool is_signed = ptx::is_signed(l.instruction.type());
+  const unsigned bits = l.has(Modifier::Hi) ? 64 : 32;
+  const auto factor = [&](size_t operand) {
+    return l.resize(field(l, l.source(operand), 24, 0, is_signed), bits, is_signed);
+  };
+  return l.resize(l.ir.CreateLShr(l.ir.CreateMul(factor(1), factor(2)), l.has(Modifier::Hi) ? 16 : 0), 32);
+}
+
+Value* dot_product(const Lowering& l, unsigned ways) {
+  const unsigned first = l.has(Modifier::Hi) ? 2 : 0;
+  Value* sum = l.source(3);
+  for (unsigned i = 0; i < ways; ++i) {
+    sum = l.ir.CreateAdd(
+        sum, l.ir.CreateMul(field(l, l.source(1), 32 / ways, i, ptx::is_signed(l.instruction.type(0))),
+                            field(l, l.source(2), 8, first + i, ptx::is_signed(l.instruction.type(1)))));
+  }
+  return sum;
+}
+
+Value* spread_like(const Lowering& l, Value* like, Value* value) {
+  const auto* lanes = llvm::dyn_cast<llvm::FixedVectorType>(like->getType());
+  if (lanes == nullptr || value->getType()->isVectorTy()) return value;
+  return l.ir.CreateVectorSplat(lanes->getNumElements(), value);
+}
+
 // The divisor is neither zero nor, if signed, -1.
 Value* divide_safely(const Lowering& l, Value* a, Value* b, bool is_signed) {
   if (!a->getType()->isVectorTy() || llvm::isa<llvm::Constant>(b) || Lowering::width_of(a) > 32) {
     return is_signed ? l.ir.CreateSDiv(a, b) : l.ir.CreateUDiv(a, b);
   }
   // Hosts have no vector integer division, but a quotient of doubles truncates to the exact result.
-  llvm::Type* real = l.real_type(a, 64);
-  if (is_signed)
-    return l.ir.CreateFPToSI(l.ir.CreateFDiv(l.ir.CreateSIToFP(a, real), l.ir.CreateSIToFP(b, real)),
-                             a->getType());
-  return l.ir.CreateFPToUI(l.ir.CreateFDiv(l.ir.CreateUIToFP(a, real), l.ir.CreateUIToFP(b, real)),
-                           a->getType());
+  const auto real = [&](Value* x) {
+    return is_signed ? l.ir.CreateSIToFP(x, l.real_type(x, 64)) : l.ir.CreateUIToFP(x, l.real_type(x, 64));
+  };
+  Value* quotient = nullptr;
+  if (Value* same = llvm::getSplatValue(b)) {
+    // So does a product with a reciprocal that errs upwards, by much less than one part in 2^32.
+    Value* reciprocal = l.ir.CreateFDiv(Lowering::real(real(same), 1 + 0x1p-40), real(same));
+    quotient = l.ir.CreateFMul(real(a), spread_like(l, a, reciprocal));
+  } else {
+    quotient = l.ir.CreateFDiv(real(a), real(b));
+  }
+  return is_signed ? l.ir.CreateFPToSI(quotient, a->getType()) : l.ir.CreateFPToUI(quotient, a->getType());
 }
 
 // The card gives all ones for a division by zero, where the host would trap.
 Value* divide(const Lowering& l) {
   Value* a = l.source(1);
-  Value* b = l.source(2);
+  Value* same = llvm::getSplatValue(l.source(2));
+  Value* b = same != nullptr ? same : l.source(2);
   const bool is_signed = ptx::is_signed(l.instruction.type());
-  Value* all_ones = Lowering::integer(a, ~uint64_t{0});
   Value* by_zero = l.ir.CreateIsNull(b);
-  Value* by_minus_one =
-      is_signed ? l.ir.CreateICmpEQ(b, all_ones) : llvm::Constant::getNullValue(by_zero->getType());
-  Value* divisor = l.ir.CreateSelect(l.ir.CreateOr(by_zero, by_minus_one), Lowering::integer(a, 1), b);
-  Value* quotient =
-      l.ir.CreateSelect(by_minus_one, l.ir.CreateNeg(a), divide_safely(l, a, divisor, is_signed));
-  Value* result =
-      l.instruction.opcode == Opcode::Div ? quotient : l.ir.CreateSub(a, l.ir.CreateMul(quotient, b));
-  return l.ir.CreateSelect(by_zero, all_ones, result);
+  Value* by_minus_one = is_signed ? l.ir.CreateICmpEQ(b, Lowering::integer(b, ~uint64_t{0}))
+                                  : llvm::Constant::getNullValue(by_zero->getType());
+  Value* divisor = l.ir.CreateSelect(l.ir.CreateOr(by_zero, by_minus_one), Lowering::integer(b, 1), b);
+  Value* quotient = l.ir.CreateSelect(spread_like(l, a, by_minus_one), l.ir.CreateNeg(a),
+                                      divide_safely(l, a, spread_like(l, a, divisor), is_signed));
+  Value* result = l.instruction.opcode == Opcode::Div
+                      ? quotient
+                      : l.ir.CreateSub(a, l.ir.CreateMul(quotient, l.source(2)));
+  return l.ir.CreateOr(result, spread_like(l, a, l.ir.CreateSExt(by_zero, b->getType())));
 }
 
 // The card has one flag for both: a subtraction adds the complement, and sets the flag if it does not borrow.
@@ -71,6 +112,10 @@ Value* compute(Lowering& l) {
     case Opcode::Sub: return l.ir.CreateSub(l.source(1), l.source(2));
     case Opcode::Mul: return multiply(l);
     case Opcode::Mad: return l.ir.CreateAdd(multiply(l), l.source(3));
+    case Opcode::Mul24: return multiply_24(l);
+    case Opcode::Mad24: return l.ir.CreateAdd(multiply_24(l), l.source(3));
+    case Opcode::Dp4a: return dot_product(l, 4);
+    case Opcode::Dp2a: return dot_product(l, 2);
     case Opcode::Div:
     case Opcode::Rem: return divide(l);
     case Opcode::Abs: return l.ir.CreateBinaryIntrinsic(Intrinsic::abs, l.source(1), l.ir.getFalse());

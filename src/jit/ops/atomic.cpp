@@ -207,7 +207,7 @@ void (*update_of(Type type))(const Call&) {
 
 std::optional<Operation> find_atomic_operation(const ptx::Instruction& instruction) {
   if (instruction.opcode != ptx::Opcode::Atom && instruction.opcode != ptx::Opcode::Red) return std::nullopt;
-  return Operation{update_of(instruction.type()), Effect::Acts};
+  return Operation{.run = update_of(instruction.type()), .effect = Effect::Acts, .is_plain = true};
 }
 
 }  // namespace heddle::jit

@@ -130,7 +130,8 @@ void (*shuffle_of(const ptx::Instruction& instruction))(const Call&) {
 
 std::optional<Operation> find_collective_operation(const ptx::Instruction& instruction) {
   const auto collective = [&](void (*run)(const Call&)) {
-    return Operation{run, Effect::Acts, instruction.has(Modifier::Sync) ? Meeting::Members : Meeting::None};
+    const Meeting meeting = instruction.has(Modifier::Sync) ? Meeting::Members : Meeting::None;
+    return Operation{.run = run, .effect = Effect::Acts, .meeting = meeting, .is_plain = true};
   };
   switch (instruction.opcode) {
     case Opcode::Shfl: return collective(shuffle_of(instruction));

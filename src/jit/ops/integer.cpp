@@ -1,4 +1,4 @@
-// Saturating, packed, 24-bit and dot-product integer arithmetic (manual, section 9.7.1).
+// Saturating and packed integer arithmetic (manual, section 9.7.1).
 #include "jit/ops/families.h"
 #include "jit/ops/lanewise.h"
 
@@ -33,14 +33,10 @@ void min_max(const Call& call) {
   });
 }
 
-void multiply_24(const Call& call) {
-  const Integer factor{24, ptx::is_signed(call.instruction.type())};
-  const unsigned shift = call.instruction.has(Modifier::Hi) ? 16 : 0;
-  const bool adds = call.instruction.opcode == Opcode::Mad24;
-  const bool saturates = call.instruction.has(Modifier::Sat);
+void mad_24_saturating(const Call& call) {
+  const Integer factor{24, true};
   map_lanes(call, [=](uint64_t a, uint64_t b, uint64_t c) {
-    const int64_t sum = (factor.read(a) * factor.read(b) >> shift) + (adds ? kS32.read(c) : 0);
-    return saturates ? kS32.clamp(sum) : sum;
+    return kS32.clamp((factor.read(a) * factor.read(b) >> 16) + kS32.read(c));
   });
 }
 
@@ -48,17 +44,6 @@ void sad(const Call& call) {
   const Integer type = integer_of(call.instruction.type());
   map_elements(call,
                [=](uint64_t a, uint64_t b, uint64_t c) { return c + (type.less(a, b) ? b - a : a - b); });
-}
-
-template <unsigned kWays>
-void dot_product(const Call& call) {
-  const Integer left{32 / kWays, ptx::is_signed(call.instruction.type(0))};
-  const Integer right{8, ptx::is_signed(call.instruction.type(1))};
-  const unsigned first = call.instruction.has(Modifier::Hi) ? 2 : 0;
-  map_lanes(call, [=](uint64_t a, uint64_t b, uint64_t c) {
-    for (unsigned i = 0; i < kWays; ++i) c += left.element(a, i) * right.element(b, first + i);
-    return c;
-  });
 }
 
 }  // namespace
@@ -80,11 +65,10 @@ std::optional<Operation> find_integer_operation(const ptx::Instruction& instruct
     case Opcode::Max:
       if (packed || instruction.has(Modifier::Relu)) return Operation{min_max};
       break;
-    case Opcode::Mul24:
-    case Opcode::Mad24: return Operation{multiply_24};
+    case Opcode::Mad24:
+      if (saturates) return Operation{mad_24_saturating};
+      break;
     case Opcode::Sad: return Operation{sad};
-    case Opcode::Dp4a: return Operation{dot_product<4>};
-    case Opcode::Dp2a: return Operation{dot_product<2>};
     default: break;
   }
   return std::nullopt;

@@ -56,6 +56,13 @@ struct Operation {
   // If set, this writes the destinations once the warp goes on, and `run` writes none. It is given no
   // registers to read.
   void (*finish)(const Call&) = nullptr;
+  // Set by those that act on nothing but registers and memory.
+  bool is_plain = false;
+
+  // Whether it may leave something behind in its warp, block or cluster, without ending a convoy.
+  [[nodiscard]] bool leaves_state() const {
+    return !is_plain && (effect == Effect::Acts || effect == Effect::Senses);
+  }
 };
 
 // The operation for an instruction that has no inline lowering. Each family answers for its own.

@@ -74,6 +74,7 @@ class WarpAccess {
         scratch_(scratch) {
     find_addresses(pattern);
     window_ = device::window_around(warp_, pointer(device::first_lane(lanes), site.anchor));
+    if (site.window != AccessSite::kNoWindow) cache_window();
     if (site.space == Space::Shared && warp_.block().launch().explicit_cluster) check_owner();
   }
 
@@ -115,6 +116,12 @@ class WarpAccess {
     const Address address = base_ + offsets_[lane] + offset;
     const bool is_short = site_.space == Space::Shared || site_.space == Space::Local;
     return {site_.space, is_short ? address & 0xffffffff : address};
+  }
+
+  void cache_window() const {
+    const bool is_global = device::specific({site_.space, window_.start}).space == Space::Global;
+    if (is_global && window_.size >= device::CachedWindow::kReach && window_.start % kMaxAccessBytes == 0)
+      warp_.block().state().windows.fill(site_.window, window_.start, window_.size, window_.to_host);
   }
 
   // Only .shared::cluster reaches other blocks.

@@ -1,0 +1,62 @@
+#include "jit/analysis/plan.h"
+
+#include "jit/analysis/loop_exits.h"
+#include "jit/analysis/nan_bits.h"
+#include "jit/analysis/strip_width.h"
+
+namespace heddle::jit {
+namespace {
+
+Graph prepare_graph(Subject& subject) {
+  Graph graph = build_graph(subject.function);
+  if (is_long(subject.function)) cut_long_blocks(graph);
+  order_blocks(graph);
+  mark_polling_loops(graph, find_reach(subject.function, subject.kernel.reach));
+  if (!subject.is_instrumented && !find_innermost_loops(graph).empty()) {
+    settle_nans_after_loops(subject, graph);
+    copy_at_loop_exits(subject, graph);
+  }
+  find_live_registers(graph, subject.registers.size());
+  return graph;
+}
+
+std::optional<Shapes> find_converged_shapes(const Subject& subject, const Graph& graph,
+                                            const Shapes& general) {
+  if (subject.is_instrumented || is_long(subject.function) || subject.block.volume() < device::kWarpSize) {
+    return std::nullopt;
+  }
+  Shapes shapes = Shapes::of_converged_warp(general, graph);
+  // Handing over can turn scalars into a vector, and nothing else.
+  for (RegisterId reg = 0; reg < subject.registers.size(); ++reg) {
+    if (!general.of_register(reg).is_varying && general.of_register(reg) != shapes.of_register(reg))
+      return std::nullopt;
+  }
+  return shapes;
+}
+
+}  // namespace
+
+Plan::Plan(Subject function)
+    : subject(std::move(function)),
+      graph(prepare_graph(subject)),
+      general(subject, graph),
+      converged(find_converged_shapes(subject, graph, general)),
+      innermost_loops(find_innermost_loops(graph)),
+      segments(subject.function, graph),
+      frame(plan_frame(subject, graph, segments, general, shapes_in(Version::Converged))),
+      roots(subject, graph),
+      nan_bits_matter(find_where_nan_bits_matter(subject, graph)),
+      strip_lanes(choose_strip_lanes(graph)) {}
+
+uint32_t Plan::resume_point(Version version, BlockId id) const {
+  const std::vector<BlockId>& points = frame.resume_points;
+  return std::ranges::lower_bound(points, id) - points.begin() +
+         (version == Version::Converged ? points.size() : 0);
+}
+
+std::pair<Version, BlockId> Plan::resumed_at(uint32_t point) const {
+  const std::vector<BlockId>& points = frame.resume_points;
+  return {point < points.size() ? Version::General : Version::Converged, points[point % points.size()]};
+}
+
+}  // namespace heddle::jit

@@ -1,0 +1,52 @@
+// All that the analyses find out about a function, for the emitters to follow.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "jit/analysis/frame_plan.h"
+#include "jit/analysis/graph.h"
+#include "jit/analysis/roots.h"
+#include "jit/analysis/shapes.h"
+#include "jit/analysis/subject.h"
+
+namespace heddle::jit {
+
+// A function is compiled in a general version, which runs any set of lanes, and unless it is long, also in
+// a converged one, which runs all 32. That needs no masks, and more of its values are scalars. It hands over
+// to the general version at the first branch that does diverge.
+enum class Version : uint8_t { General, Converged };
+
+struct Plan {
+  explicit Plan(Subject function);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  [[nodiscard]] const Shapes& shapes_in(Version version) const {
+    return version == Version::Converged && converged ? *converged : general;
+  }
+  [[nodiscard]] const Homes& homes_in(Version version) const {
+    return version == Version::Converged ? frame.converged_homes : frame.homes;
+  }
+  // Whether only the converged version keeps the register in scalars.
+  [[nodiscard]] bool differs(RegisterId reg) const {
+    return general.of_register(reg) != shapes_in(Version::Converged).of_register(reg);
+  }
+
+  // Those of the converged version are numbered after the others.
+  [[nodiscard]] uint32_t resume_point(Version version, BlockId id) const;
+  [[nodiscard]] std::pair<Version, BlockId> resumed_at(uint32_t point) const;
+
+  Subject subject;
+  Graph graph;
+  const Shapes general;
+  const std::optional<Shapes> converged;
+  const std::vector<Loop> innermost_loops;
+  const Segments segments;
+  const FramePlan frame;
+  const Roots roots;
+  const std::vector<bool> nan_bits_matter;  // by register
+  const std::vector<unsigned> strip_lanes;  // by basic block
+};
+
+}  // namespace heddle::jit

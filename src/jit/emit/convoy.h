@@ -1,0 +1,48 @@
+// The way into and out of a routine: where a warp resumes, and in a convoy, which warp runs next. See
+// device::Convoy.
+#pragma once
+
+#include "device/routine.h"
+#include "jit/analysis/subject.h"
+#include "jit/emit/code.h"
+
+namespace heddle::jit {
+
+class Dispatcher {
+ public:
+  // Leaves the builder where a warp starts.
+  Dispatcher(Code& code, const Subject& subject);
+
+  // The lanes of a warp that is starting, and of one that is resuming.
+  [[nodiscard]] llvm::Value* starting_lanes() const { return starting_lanes_; }
+  [[nodiscard]] llvm::Value* resuming_lanes() const { return resuming_lanes_; }
+  // Moves the builder to where a warp resumes from that point.
+  void add_resume_point(uint32_t point);
+
+  // Each ends the builder's block.
+  void finish_warp();
+  void arrive_together();
+  void return_with(device::Yield why);
+
+ private:
+  void emit_convoy_loop(llvm::BasicBlock* start, llvm::BasicBlock* resume);
+  void emit_end_of_round();
+  void go_on(device::Yield alone);
+  void take(llvm::Value* split);
+  // Of the Convoy.
+  llvm::Value* field(size_t offset);
+  llvm::Value* is_set(size_t offset);
+  void set(size_t offset, uint32_t value);
+
+  Code& code_;
+  Builder& ir_;
+  llvm::SwitchInst* resumption_ = nullptr;
+  llvm::Value* starting_lanes_ = nullptr;
+  llvm::Value* resuming_lanes_ = nullptr;
+  // Null unless it runs convoys.
+  llvm::PHINode* split_ = nullptr;
+  llvm::PHINode* frame_ = nullptr;
+  llvm::PHINode* last_yield_ = nullptr;  // at the end of a round
+};
+
+}  // namespace heddle::jit

@@ -1,0 +1,47 @@
+// Generated code goes from warp to warp and from block to block by itself. These cut that short.
+#include <fmt/core.h>
+
+#include "tests/jit/kernel_fixture.h"
+
+namespace heddle::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+TEST(Convoy, EveryBlockOfAGridRunsOnce) {
+  for (const unsigned workers : {1U, 3U}) {
+    TestKernel kernel(R"(
+      mov.u32 r1, %ctaid.y; mov.u32 r2, %ctaid.z; mad.lo.u32 r1, r2, 5, r1; mad.lo.u32 r1, r1, 37, block;
+      mad.wide.u32 d1, r1, 4, data; red.global.add.u32 [d1], 1; bar.sync 0; red.global.add.u32 [d1], 100;)",
+                      "", workers);
+    EXPECT_EQ(kernel.words(556, {{37, 5, 3}, {70}}),
+              tabulate(556, [](uint32_t i) { return i < 555 ? 7070 : 0; }));
+  }
+}
+
+TEST(Convoy, AFaultNamesItsOwnBlockAndThread) {
+  TestKernel kernel(R"(bar.sync 0; mad.lo.u32 r1, block, 128, tid; setp.eq.u32 p1, r1, 7013;
+                       @p1 st.global.u32 [own + 1], r1; bar.sync 0;)");
+  EXPECT_THAT(kernel.failure({{100}, {128}}).message,
+              AllOf(HasSubstr("block (54,0,0)"), HasSubstr("thread (101,0,0)")));
+}
+
+// In block b, warp b % 4 runs out of fuel in round b % 3, and warp 3 exits after the first barrier.
+TEST(Convoy, AWarpThatIsPreemptedStillMeetsTheOthersAtTheirBarriers) {
+  TestKernel kernel(R"(
+    .shared .b32 count; setp.eq.u32 p1, tid, 0; @p1 st.shared.u32 [count], 0; shr.u32 r1, tid, 5; mov.u32 r2, 0;
+    ROUND: and.b32 r3, block, 3; rem.u32 r4, block, 3; setp.eq.u32 p1, r1, r3; setp.eq.and.u32 p1, r2, r4, p1;
+    selp.u32 r5, 200000, 1, p1;
+    SPIN: sub.u32 r5, r5, 1; setp.ne.u32 p2, r5, 0; @p2 bra SPIN;
+    red.shared.add.u32 [count], 1; bar.sync 0; setp.eq.u32 p3, r1, 3; @p3 exit;
+    ld.shared.u32 r6, [count]; mad.lo.u32 r0, r0, 1000, r6; bar.sync 0;
+    add.u32 r2, r2, 1; setp.lt.u32 p2, r2, 3; @p2 bra ROUND;
+    st.global.u32 [own], r0;)");
+  constexpr uint32_t kThreads = 24 * 128;
+  EXPECT_EQ(kernel.words(kThreads, {{24}, {128}}),
+            tabulate(kThreads, [](uint32_t i) { return i % 128 < 96 ? 128'224'320 : 0; }));
+}
+
+}  // namespace
+}  // namespace heddle::test
