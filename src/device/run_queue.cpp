@@ -20,11 +20,21 @@ bool has_room(const Grid& grid) {
          launch.environment->stopped;
 }
 
+uint64_t start_of_share(const Grid& grid, unsigned share) {
+  return grid.clusters / grid.shares * share + std::min<uint64_t>(share, grid.clusters % grid.shares);
+}
+
 }  // namespace
 
+// Each worker begins with the same share of every large grid, whose data its caches may still hold.
 void RunQueue::add(std::shared_ptr<Grid> grid) {
   grid->clusters = cluster_grid(grid->launch).volume();
-  grid->unstarted.emplace(grid->clusters, 0);
+  const Kernel& kernel = *grid->launch.kernel;
+  const uint64_t cost = kernel.nanoseconds_per_cluster.load(std::memory_order_relaxed);
+  if (cost != 0 && !kernel.may_wait_for_other_blocks && grid->clusters / workers_ > kBatchNanoseconds / cost)
+    grid->shares = workers_;
+  for (unsigned share = 0; share < grid->shares; ++share)
+    grid->unstarted.emplace(start_of_share(*grid, share + 1), start_of_share(*grid, share));
   open(grid);
 }
 
@@ -37,8 +47,8 @@ void RunQueue::open(const std::shared_ptr<Grid>& grid) {
 
 bool RunQueue::has_work() const { return !parked_.empty() || !open_.empty(); }
 
-std::optional<Work> RunQueue::take() {
-  if (parked_.empty()) return open_.empty() ? std::nullopt : start_from(open_.begin());
+std::optional<Work> RunQueue::take(unsigned worker) {
+  if (parked_.empty()) return open_.empty() ? std::nullopt : start_from(open_.begin(), worker);
   if (impatience_ >= kPatience) {
     impatience_ = 0;
     if (std::optional<Work> work = start_another()) return work;
@@ -61,13 +71,15 @@ std::optional<Work> RunQueue::start_another() {
   return start_from(position);
 }
 
-std::optional<Work> RunQueue::start_from(Grids::iterator position) {
+std::optional<Work> RunQueue::start_from(Grids::iterator position, unsigned worker) {
   Work work{.grid = *position};
   auto& ranges = work.grid->unstarted;
-  auto& [end, first] = *ranges.begin();
+  auto range = ranges.upper_bound(start_of_share(*work.grid, worker % work.grid->shares));
+  if (range == ranges.end()) range = ranges.begin();
+  auto& [end, first] = *range;
   work.first = first;
   work.end = first += batch_size(*work.grid, end - first);
-  if (first == end) ranges.erase(ranges.begin());
+  if (first == end) ranges.erase(range);
   if (ranges.empty()) open_.erase(position);
   return work;
 }
@@ -82,7 +94,7 @@ uint64_t RunQueue::batch_size(const Grid& grid, uint64_t available) const {
   if (kernel.may_wait_for_other_blocks) return 1;
   // Longer batches keep the hardware's prefetchers on one stream, as long as the tail stays short.
   const uint64_t shortest = std::max<uint64_t>(kBatchNanoseconds / cost, 1);
-  return std::min(available, std::clamp(available / (8 * workers_), shortest, 16 * shortest));
+  return std::min(available, std::clamp(available / (8 * workers_ / grid.shares), shortest, 16 * shortest));
 }
 
 void RunQueue::park(Work work, Progress why) {

@@ -1,5 +1,6 @@
-// Decides what a free worker does next. Blocks start in order. One that may be waiting is parked and
-// lets others start, up to as many as the card would hold, which gives the card's forward progress.
+// Decides what a free worker does next. Blocks that may wait for others start in order. One that may be
+// waiting is parked and lets others start, up to as many as the card would hold, which gives the card's
+// forward progress.
 // The worker pool's lock guards all of it.
 #pragma once
 
@@ -20,6 +21,7 @@ struct Grid {
   uint64_t clusters = 0;
   uint64_t finished = 0;
   std::map<uint64_t, uint64_t> unstarted;  // ranges of clusters, by their end
+  unsigned shares = 1;                     // into which they were first cut
   std::optional<Failure> failure;
 };
 
@@ -37,7 +39,7 @@ class RunQueue {
 
   void add(std::shared_ptr<Grid> grid);
   [[nodiscard]] bool has_work() const;
-  std::optional<Work> take();
+  std::optional<Work> take(unsigned worker);
 
   // Takes back a cluster that stepped aside, and the rest of the range that it came from.
   void park(Work work, Progress why);
@@ -54,7 +56,7 @@ class RunQueue {
   using Grids = std::list<std::shared_ptr<Grid>>;
 
   void open(const std::shared_ptr<Grid>& grid);
-  std::optional<Work> start_from(Grids::iterator position);
+  std::optional<Work> start_from(Grids::iterator position, unsigned worker = 0);
   [[nodiscard]] uint64_t batch_size(const Grid& grid, uint64_t available) const;
 
   unsigned workers_;

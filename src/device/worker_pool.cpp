@@ -138,21 +138,21 @@ class WorkerPool final : public Scheduler {
 
   void start_thread() {
     try {
-      threads_.push_back(start_worker([this] { serve(); }));
+      threads_.push_back(start_worker([this, index = threads_.size()] { serve(index); }));
     } catch (const std::system_error&) {
       if (threads_.empty()) throw;
       size_ = threads_.size();  // the host allows no more
     }
   }
 
-  void serve() {
+  void serve(unsigned index) {
     current_pool = this;
     std::unique_ptr<Cluster> spare;
     Lock lock(mutex_);
     while (!is_closing_) {
       if (!is_held_ && !tasks_.empty()) {
         run_task(lock);
-      } else if (std::optional<Work> work = is_held_ ? std::nullopt : queue_.take(); !work) {
+      } else if (std::optional<Work> work = is_held_ ? std::nullopt : queue_.take(index); !work) {
         rest(lock);
       } else if (work->parked != nullptr && is_inquiry_due()) {
         inquire(lock, std::move(*work), spare);
