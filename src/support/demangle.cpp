@@ -17,8 +17,20 @@ std::string without_numbas_marks(std::string name) {
   return name;
 }
 
+// Under -rdc, nvcc puts a counted name of the source file before that of a static function.
+llvm::StringRef without_file_prefix(llvm::StringRef symbol) {
+  llvm::StringRef rest = symbol;
+  uint32_t length = 0;
+  if (!rest.consume_front("__nv_static_") || rest.consumeInteger(10, length) ||
+      rest.size() <= size_t{length} + 2)
+    return symbol;
+  return rest.drop_front(size_t{length} + 2);
+}
+
 }  // namespace
 
-std::string demangle(std::string_view symbol) { return without_numbas_marks(llvm::demangle(symbol)); }
+std::string demangle(std::string_view symbol) {
+  return without_numbas_marks(llvm::demangle(without_file_prefix(symbol)));
+}
 
 }  // namespace heddle
