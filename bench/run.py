@@ -5,6 +5,10 @@ speed     each kernel of speed/ on Heddle and on two OpenCL CPU runtimes, taking
 check     the same, with Heddle checking
 shadow    the memory that checking takes, against the device memory touched
 launch    an empty launch on the same three
+bandwidth a streaming kernel, against a plain loop on each core
+cores     compute-bound kernels on one core, and on more
+first     each kernel's first launch with nothing cached, on Heddle and on PoCL
+compile   the first launch of kernels of up to 50,000 instructions
 start-up  whole runs of prebuilt programs, with the cache of compiled kernels cold and warm
 scaling   time and memory at 100,000 and 1,000,000 launches, allocations and graph nodes
 tensor    an f16 mma.sync matrix product, bit-exact and in host arithmetic, against OpenBLAS's sgemm
@@ -25,11 +29,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+from speedup_plot import plot_speedups
+
 BENCH = Path(__file__).resolve().parent
 ROOT = BENCH.parent
 OUTPUT = ROOT / "build" / "bench"
 HEDDLE = ROOT / "build" / "bin" / "heddle"
-PEERS = {"PoCL 7.1": "pocl=7.1", "Intel 2026.2": "intel-opencl-rt=2026.2.0"}  # conda-forge packages
+POCL = "PoCL 7.1"
+PEERS = {POCL: "pocl=7.1", "Intel 2026.2": "intel-opencl-rt=2026.2.0"}  # conda-forge packages
 # What tensor_matmul.cu prints on the card, by size.
 H100_MATMUL_HASHES = {"128": "7bbe48878ccf5f7f", "1024": "e256461b7a116b0f"}
 
@@ -41,6 +48,10 @@ class Options:
     peers: Path
     rounds: int
     smoke: bool
+
+    @property
+    def size(self) -> dict[str, str]:
+        return {"SPEED_SMALL": str(int(self.smoke))}
 
 
 @dataclass
@@ -79,6 +90,10 @@ def on_heddle(source: Path, *libraries: str, mode: str = "run") -> Command:
     return [HEDDLE, mode, build(source, "cuda", [HEDDLE, "run", "nvcc", "-arch=native"], *libraries)]
 
 
+def on_opencl(source: Path) -> Command:
+    return [build(source, "opencl", ["g++", "-x", "c++"], "-lOpenCL")]
+
+
 def peer_environment(package: str, options: Options) -> dict[str, str]:
     prefix = options.peers / package.replace("=", "-")
     vendors = prefix / "etc/OpenCL/vendors"
@@ -93,13 +108,12 @@ def peer_environment(package: str, options: Options) -> dict[str, str]:
 def race(name: str, checksum: float | None, options: Options, mode: str = "run") -> list[float]:
     """The best time of a case on Heddle, and then on each peer."""
     source = BENCH / "speed" / f"{name}.cu"
-    opencl = [build(source, "opencl", ["g++", "-x", "c++"], "-lOpenCL")]
     contenders: list[tuple[Command, dict[str, str]]] = [(on_heddle(source, mode=mode), {})]
-    contenders += [(opencl, peer_environment(package, options)) for package in PEERS.values()]
+    contenders += [(on_opencl(source), peer_environment(package, options)) for package in PEERS.values()]
     best = [math.inf] * len(contenders)
     for _ in range(options.rounds):
         for index, (command, environment) in enumerate(contenders):
-            printed = run(command, {**environment, "SPEED_SMALL": str(int(options.smoke))}).printed
+            printed = run(command, {**environment, **options.size}).printed
             if checksum is not None and not math.isclose(float(printed["checksum"]), checksum, rel_tol=1e-4):
                 sys.exit(
                     f"{name} on {['Heddle', *PEERS][index]}: checksum {printed['checksum']}, not {checksum}"
@@ -122,15 +136,25 @@ def print_heading(*cells: str) -> None:
     print_row("---", *["---:"] * (len(cells) - 1))
 
 
+def speed_cases(options: Options) -> list[dict[str, str]]:
+    cases = list(csv.DictReader((BENCH / "speed" / "checksums.tsv").read_text().splitlines(), delimiter="\t"))
+    return cases[::3] if options.smoke else cases
+
+
 def speed(options: Options, mode: str = "run") -> None:
-    print_heading("Kernel (ms)", "Heddle", *PEERS, "Against the faster")
-    speedups = []
-    for case in csv.DictReader((BENCH / "speed" / "checksums.tsv").read_text().splitlines(), delimiter="\t"):
-        checksum = float(case["small_checksum" if options.smoke else "checksum"])
-        times = race(case["case"], checksum, options, mode)
-        speedups.append(speedup(times))
-        print_row(case["case"], *(f"{seconds * 1e3:.1f}" for seconds in times), f"{speedups[-1]:.3g}x")
-    print_row("geometric mean", "", *[""] * len(PEERS), f"{geometric_mean(speedups):.3g}x")
+    print_heading("Kernel (ms)", "Heddle", *PEERS, "Against the faster", "H100")
+    speedups = {}
+    for case in speed_cases(options):
+        name = case["case"]
+        times = race(name, float(case["small_checksum" if options.smoke else "checksum"]), options, mode)
+        speedups[name] = speedup(times)
+        card = (
+            f"{float(case['h100_seconds']) * 1e3:.3f}" if case["h100_seconds"] and not options.smoke else ""
+        )
+        print_row(name, *(f"{seconds * 1e3:.1f}" for seconds in times), f"{speedups[name]:.3g}x", card)
+    print_row("geometric mean", "", *[""] * len(PEERS), f"{geometric_mean(speedups.values()):.3g}x", "")
+    if mode == "run":
+        (OUTPUT / "performance.svg").write_text(plot_speedups(speedups))
 
 
 def shadow(options: Options) -> None:
@@ -149,6 +173,69 @@ def launch(options: Options) -> None:
     print_heading("Launch (µs)", "Heddle", *PEERS, "Against the faster")
     times = race("empty_launch", None, options)
     print_row("empty kernel", *(f"{seconds * 1e6:.2f}" for seconds in times), f"{speedup(times):.2f}x")
+
+
+def bandwidth(options: Options) -> None:
+    count, passes = (50_003, 2) if options.smoke else (16_000_003, 6)  # as in speed/stream.cu
+    plain = build(
+        BENCH / "threaded_saxpy.cu", "host", ["g++", "-x", "c++", "-march=native"], "-O3", "-pthread"
+    )
+    commands: list[Command] = [on_heddle(BENCH / "speed" / "stream.cu"), [plain, str(count), str(passes)]]
+    rounds = [[run(command, options.size).printed for command in commands] for _ in range(options.rounds)]
+    heddle, loop = (min(float(each["seconds"]) for each in runs) for runs in zip(*rounds, strict=True))
+    print_heading("Bandwidth (GB/s)", "Heddle", "Plain loop", "Share")
+    print_row(
+        "saxpy", *(f"{12e-9 * count * passes / time:.1f}" for time in (heddle, loop)), f"{loop / heddle:.0%}"
+    )
+
+
+def cores(options: Options) -> None:
+    allowed = sorted(os.sched_getaffinity(0))
+    counts = sorted({*(2**power for power in range(len(allowed).bit_length())), len(allowed)})
+    command = on_heddle(BENCH / "cores.cu")
+    pinned = [["taskset", "-c", ",".join(map(str, allowed[:count])), *command] for count in counts]
+    rounds = [[run(each, options.size).printed for each in pinned] for _ in range(options.rounds)]
+    print_heading("Kernel", "1 core (ms)", *(f"{count} cores" for count in counts[1:]))
+    for name in ["integer", "divergent", "nbody"]:
+        one, *more = (min(float(each[name]) for each in runs) for runs in zip(*rounds, strict=True))
+        print_row(name, f"{one * 1e3:.0f}", *(f"{one / seconds:.2f}x" for seconds in more))
+
+
+def run_cold(command: Command, environment: Mapping[str, str] | None = None) -> Run:
+    with tempfile.TemporaryDirectory() as cache:
+        return run(command, {**(environment or {}), "HEDDLE_CACHE_DIR": cache, "POCL_CACHE_DIR": cache})
+
+
+def first(options: Options) -> None:
+    """The problems are tiny. A whole run includes PoCL's clBuildProgram, but not nvcc."""
+    print_heading("Times as fast as " + POCL, "Geometric mean", "Least", "Greatest")
+    pocl = peer_environment(PEERS[POCL], options)
+    launches, wholes = [], []
+    for case in speed_cases(options):
+        source = BENCH / "speed" / f"{case['case']}.cu"
+        ours, theirs = (
+            [run_cold(command, {**extra, "SPEED_SMALL": "1"}) for _ in range(options.rounds)]
+            for command, extra in [(on_heddle(source), {}), (on_opencl(source), pocl)]
+        )
+        own, peer = (min(float(each.printed["first"]) for each in runs) for runs in (ours, theirs))
+        launches.append(peer / own)
+        wholes.append(min(each.seconds for each in theirs) / min(each.seconds for each in ours))
+    for name, ratios in [("first launch", launches), ("whole run", wholes)]:
+        print_row(name, *(f"{summary(ratios):.2f}x" for summary in (geometric_mean, min, max)))
+
+
+def compile_time(options: Options) -> None:
+    sizes = (100, 200) if options.smoke else (5_000, 15_000, 50_000)
+    print_heading("Instructions (s)", *(f"{size:,}" for size in sizes), "Growth")
+    command = on_heddle(BENCH / "long_kernel.cu", "-lcuda")
+    for kind in ["arithmetic", "memory", "branches", "loops"]:
+        times = [
+            min(
+                float(run_cold([*command, kind, str(size)]).printed["seconds"]) for _ in range(options.rounds)
+            )
+            for size in sizes
+        ]
+        print_row(kind, *(f"{seconds:.2f}" for seconds in times), f"{times[-1] / times[0]:.1f}x")
 
 
 def start_up(options: Options) -> None:
@@ -220,6 +307,10 @@ SUITES: dict[str, Callable[[Options], None]] = {
     "check": lambda options: speed(options, "check"),
     "shadow": shadow,
     "launch": launch,
+    "bandwidth": bandwidth,
+    "cores": cores,
+    "first": first,
+    "compile": compile_time,
     "start-up": start_up,
     "scaling": scaling,
     "tensor": tensor,

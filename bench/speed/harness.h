@@ -304,7 +304,8 @@ double exact_checksum(const Buffers&... buffers) {
   return std::ldexp(mantissa, int(digest.below(48)));
 }
 
-// One run to warm up, then the best of five. `reset` precedes each run and is not timed.
+// One run to warm up, whose time is printed, then the best of five. `reset` precedes each run and is not
+// timed.
 template <class Reset, class Run>
 double measure(Reset reset, Run run) {
   using Clock = std::chrono::steady_clock;
@@ -316,6 +317,7 @@ double measure(Reset reset, Run run) {
     run();
     backend::synchronise();
     const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    if (repetition == 0) std::printf("first %.6f\n", seconds);
     if (repetition > 0) best = std::min(best, seconds);
   }
   return best;
