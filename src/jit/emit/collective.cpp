@@ -40,9 +40,9 @@ Value* permute(Registers& registers, Value* values, Value* from) {
 
 // A queue that goes strip by strip reads its sources from memory.
 void define_whole(Registers& registers, Value* lanes) {
-  const device::ValueSlot slot = registers.slot_for(registers.position, 0);
   lanes = registers.widen(registers.node().instruction->values[0], lanes);
   if (registers.queue.is_for_whole_warp()) return registers.define(0, Whole{lanes});
+  const device::ValueSlot slot = registers.slot_for(registers.position, 0);
   registers.code.store(lanes, registers.code.at(slot));
   registers.define(0, slot);
 }

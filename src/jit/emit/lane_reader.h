@@ -1,5 +1,6 @@
-// The straight run of single loads behind a gather that has been checked. A module has one function
-// for each kind, since LLVM would take many times longer over a copy at every gather.
+// The loads behind a gather that has been checked: two vectors where the lanes are close together, and else
+// one for each lane. A module has one function for each kind, since LLVM would take many times longer over a
+// copy at every gather.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
