@@ -1,6 +1,7 @@
 #include "ptx/parse/line_table.h"
 
 #include <filesystem>
+#include <ranges>
 
 #include "ptx/parse/constant.h"
 
@@ -10,10 +11,10 @@ LineTable::LineTable(Lexer& lexer, Module& module, const Origins& origins) : lex
   std::map<std::string_view, uint32_t> numbers;
   for (const auto& [first_line, origin] : origins) {
     uint32_t& location = origins_[first_line];
-    for (auto at = origin.rbegin(); at != origin.rend(); ++at) {
-      const auto [file, is_new] = numbers.try_emplace(at->first, module_.files.size());
-      if (is_new) module_.files.push_back(at->first);
-      location = add({file->second, at->second, 0}, location);
+    for (const auto& [name, line] : std::views::reverse(origin)) {
+      const auto [file, is_new] = numbers.try_emplace(name, module_.files.size());
+      if (is_new) module_.files.push_back(name);
+      location = add({file->second, line, 0}, location);
     }
   }
 }
