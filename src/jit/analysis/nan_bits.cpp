@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "jit/analysis/rewrite.h"
+#include "jit/analysis/shapes.h"
 
 namespace heddle::jit {
 namespace {
@@ -24,6 +25,9 @@ bool is_arithmetic(const ptx::Instruction& instruction) {
     case Rsqrt:
     case Ex2:
     case Lg2:
+    case Sin:
+    case Cos:
+    case Tanh:
     case Abs:
     case Neg: return true;
     case Min:
@@ -43,6 +47,15 @@ bool treats_all_nans_alike(const ptx::Instruction& instruction, const ptx::Value
 bool is_copy(const ptx::Instruction& instruction) {
   return (instruction.opcode == Selp || (instruction.opcode == Mov && instruction.values.size() == 2)) &&
          instruction.values[0].kind == ValueKind::Register;
+}
+
+// The value that a source is copied to, unchanged but for its sign.
+const ptx::Value* find_copy(const ptx::Instruction& instruction, const ptx::Value& source) {
+  if (source.bits != 0) return nullptr;
+  if (is_copy(instruction)) return instruction.values.data();
+  if (!is_elementwise_move(instruction)) return nullptr;
+  const ptx::Value* copy = &source - instruction.operands[0].count;
+  return copy->kind == ValueKind::Register ? copy : nullptr;
 }
 
 // For a register that holds only the card's own NaN: how deep in loops that may arise. Else kForeign.
@@ -98,9 +111,9 @@ std::vector<bool> find_where_nan_bits_matter(const Subject& subject, const Graph
         const ptx::Instruction& instruction = *node.instruction;
         for (const ptx::Value& value : instruction.values) {
           if (value.kind != ValueKind::Register || value.is_destination || matter[value.index]) continue;
-          const bool is_hidden = is_copy(instruction) && value.bits == 0
-                                     ? !matter[instruction.values[0].index]
-                                     : treats_all_nans_alike(instruction, value);
+          const ptx::Value* copy = find_copy(instruction, value);
+          const bool is_hidden =
+              copy != nullptr ? !matter[copy->index] : treats_all_nans_alike(instruction, value);
           if (!is_hidden) again = matter[value.index] = true;
         }
       }

@@ -1,8 +1,10 @@
-// ex2.approx and lg2.approx, within the manual's bounds. Both are power series on a reduced argument.
+// The functions that the card approximates, within the manual's bounds. Each is a polynomial in a reduced
+// argument, and gives the same bits on every host.
+#include <array>
 #include <cmath>
 #include <numbers>
 
-#include "jit/lower/lowering.h"
+#include "jit/lower/avx512.h"
 
 namespace heddle::jit {
 namespace {
@@ -17,18 +19,33 @@ Value* power_series(const Lowering& l, Value* x, int degree, Coefficient coeffic
   return sum;
 }
 
+// Adding this leaves the nearest integer in the low bits.
+constexpr double kRounder = 0x1.8p23;
+
+// It keeps a NaN.
+Value* clamp(const Lowering& l, Value* x, double limit) {
+  x = l.ir.CreateSelect(l.ir.CreateFCmpOGT(Lowering::real(x, -limit), x), Lowering::real(x, -limit), x);
+  return l.ir.CreateSelect(l.ir.CreateFCmpOLT(Lowering::real(x, limit), x), Lowering::real(x, limit), x);
+}
+
+// For x from -1/2 to 1/2. The coefficients make the greatest relative error least.
+Value* exp2_of_fraction(const Lowering& l, Value* x) {
+  constexpr std::array kCoefficients{1.0,           0x1.62e43p-1,   0x1.ebfbdcp-3, 0x1.c6aee8p-5,
+                                     0x1.3b2d4cp-7, 0x1.5f3e54p-10, 0x1.41fbbcp-13};
+  return power_series(l, x, kCoefficients.size() - 1, [&](int power) { return kCoefficients[power]; });
+}
+
 }  // namespace
 
 Value* emit_exp2(const Lowering& l, Value* x) {
-  // The clamps keep a NaN, and past them the result is zero or infinite anyway.
-  x = l.ir.CreateSelect(l.ir.CreateFCmpOGT(Lowering::real(x, -160), x), Lowering::real(x, -160), x);
-  x = l.ir.CreateSelect(l.ir.CreateFCmpOLT(Lowering::real(x, 160), x), Lowering::real(x, 160), x);
-  // Adding this leaves the nearest integer in the low bits.
-  Value* rounder = Lowering::real(x, 0x1.8p23);
+  if (avx512::suits(x)) {
+    Value* fraction = avx512::fraction(l, x);
+    return avx512::scale(l, exp2_of_fraction(l, fraction), l.ir.CreateFSub(x, fraction));
+  }
+  x = clamp(l, x, 160);  // past which the result is zero or infinite anyway
+  Value* rounder = Lowering::real(x, kRounder);
   Value* shifted = l.ir.CreateFAdd(x, rounder);
-  Value* fraction = l.ir.CreateFSub(x, l.ir.CreateFSub(shifted, rounder));
-  Value* result = power_series(
-      l, fraction, 7, [](int power) { return std::pow(std::numbers::ln2, power) / std::tgamma(power + 1); });
+  Value* result = exp2_of_fraction(l, l.ir.CreateFSub(x, l.ir.CreateFSub(shifted, rounder)));
   // Scaling in two halves reaches the subnormals and infinity.
   Value* exponent = l.ir.CreateSub(l.as_bits(shifted), l.as_bits(rounder));
   Value* half = l.ir.CreateAShr(exponent, 1);
@@ -58,6 +75,35 @@ Value* emit_log2(const Lowering& l, Value* x) {
   result =
       l.ir.CreateSelect(l.ir.CreateFCmpOEQ(x, Lowering::real(x, 0)), Lowering::real(x, -INFINITY), result);
   return l.ir.CreateSelect(l.ir.CreateFCmpULT(x, Lowering::real(x, 0)), Lowering::real(x, NAN), result);
+}
+
+// With n half turns taken off, sin(x) is (-1)^n sin(rest). With n - 1/2 taken off, so is cos(x).
+Value* emit_sine(const Lowering& l, Value* x, bool is_cosine) {
+  constexpr double kMostOfPi = 0x1.921fb4p1;
+  Value* offset = Lowering::real(x, is_cosine ? 0.5 : 0);
+  Value* rounder = Lowering::real(x, kRounder);
+  Value* shifted = l.ir.CreateFAdd(l.fused(x, Lowering::real(x, std::numbers::inv_pi), offset), rounder);
+  Value* half_turns = l.ir.CreateFSub(l.ir.CreateFSub(shifted, rounder), offset);
+  Value* rest = x;
+  for (const double part : {kMostOfPi, std::numbers::pi - kMostOfPi})
+    rest = l.fused(half_turns, Lowering::real(x, -part), rest);
+  Value* series = power_series(l, l.ir.CreateFMul(rest, rest), 6, [](int power) {
+    return (power % 2 == 0 ? 1 : -1) / std::tgamma(2 * power + 2);
+  });
+  Value* sine = clamp(l, l.ir.CreateFMul(rest, series), 1);
+  return l.as_real(l.ir.CreateXor(l.as_bits(sine), l.ir.CreateShl(l.as_bits(shifted), 31)));
+}
+
+Value* emit_tanh(const Lowering& l, Value* x) {
+  constexpr std::array kSeries{1.0, -1.0 / 3, 2.0 / 15, -17.0 / 315, 62.0 / 2835};
+  Value* size = l.magnitude(x);
+  Value* near = l.ir.CreateFMul(size, power_series(l, l.ir.CreateFMul(x, x), kSeries.size() - 1,
+                                                   [&](int power) { return kSeries[power]; }));
+  Value* one = Lowering::real(x, 1);
+  Value* growth = emit_exp2(l, l.ir.CreateFMul(size, Lowering::real(x, 2 * std::numbers::log2e)));
+  Value* far = l.ir.CreateFSub(one, l.ir.CreateFDiv(Lowering::real(x, 2), l.ir.CreateFAdd(growth, one)));
+  return l.ir.CreateCopySign(l.ir.CreateSelect(l.ir.CreateFCmpOLT(size, Lowering::real(x, 0.3)), near, far),
+                             x);
 }
 
 }  // namespace heddle::jit

@@ -1,7 +1,7 @@
 // Floating-point arithmetic (manual, sections 9.7.3 and 9.7.4).
 #include <llvm/IR/PatternMatch.h>
 
-#include "jit/lower/lowering.h"
+#include "jit/lower/avx512.h"
 
 namespace heddle::jit {
 namespace {
@@ -86,9 +86,10 @@ Value* round_toward_zero(const Lowering& l, const Terms& t) {
 }
 
 Value* round(const Lowering& l, const Terms& t) {
+  if (!l.instruction.has_any({Modifier::Rm, Modifier::Rp, Modifier::Rz})) return round_to_nearest(l, t);
+  if (avx512::suits(t.a)) return avx512::round_directed(l, t.a, t.b, t.c);
   if (l.has(Modifier::Rm)) return round_down(l, t);
-  if (l.has(Modifier::Rp)) return round_up(l, t);
-  return l.has(Modifier::Rz) ? round_toward_zero(l, t) : round_to_nearest(l, t);
+  return l.has(Modifier::Rp) ? round_up(l, t) : round_toward_zero(l, t);
 }
 
 Value* doubled(const Lowering& l, Value* x) { return x == nullptr ? nullptr : l.ir.CreateFAdd(x, x); }
@@ -156,6 +157,9 @@ Value* compute(const Lowering& l) {
     case Opcode::Rsqrt: return reciprocal(root());
     case Opcode::Ex2: return emit_exp2(l, l.as_real(l.source(1)));
     case Opcode::Lg2: return emit_log2(l, l.real_source(1));
+    case Opcode::Sin: return emit_sine(l, l.real_source(1), false);
+    case Opcode::Cos: return emit_sine(l, l.real_source(1), true);
+    case Opcode::Tanh: return emit_tanh(l, l.real_source(1));
     case Opcode::Abs: return l.magnitude(l.real_source(1));
     case Opcode::Neg: return l.ir.CreateFNeg(l.real_source(1));
     case Opcode::Min: return extreme(l, true);

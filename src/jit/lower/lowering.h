@@ -68,8 +68,10 @@ bool lower_floating(Lowering& lowering);
 bool lower_integer(Lowering& lowering);
 bool lower_bits(Lowering& lowering);
 
-// The approximate functions that are common enough in inner loops to be inline. Both take f32.
+// The approximate functions of f32.
 llvm::Value* emit_exp2(const Lowering& lowering, llvm::Value* x);
 llvm::Value* emit_log2(const Lowering& lowering, llvm::Value* x);
+llvm::Value* emit_sine(const Lowering& lowering, llvm::Value* x, bool is_cosine);
+llvm::Value* emit_tanh(const Lowering& lowering, llvm::Value* x);
 
 }  // namespace heddle::jit

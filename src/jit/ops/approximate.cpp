@@ -1,5 +1,5 @@
-// The instructions that the card's special function unit approximates. These results are nearer to
-// the truth than the card's, and so within the manual's bounds.
+// The instructions that the card's special function unit approximates, in formats other than f32. These
+// results are nearer to the truth than the card's, and so within the manual's bounds.
 #include <cmath>
 
 #include "device/numeric/convert.h"
@@ -11,8 +11,6 @@ namespace {
 
 using ptx::Opcode;
 
-float sine(float x) { return std::sin(x); }
-float cosine(float x) { return std::cos(x); }
 float tangent(float x) { return std::tanh(x); }
 float power_of_two(float x) { return std::exp2(x); }
 
@@ -22,7 +20,7 @@ void through_single(const Call& call) {
   const numeric::Format format = format_of(call.instruction.type());
   const Flush flush(call.instruction, format);
   map_elements(call, [=](uint64_t a) {
-    const auto single = static_cast<uint32_t>(format == kF32 ? flush(a) : convert(kF32, format, flush(a)));
+    const auto single = static_cast<uint32_t>(convert(kF32, format, flush(a)));
     const auto result = std::bit_cast<uint32_t>(kFunction(std::bit_cast<float>(single)));
     return flush(convert(format, kF32, result));
   });
@@ -44,9 +42,9 @@ void upper_word(const Call& call) {
 
 std::optional<Operation> find_approximate_operation(const ptx::Instruction& instruction) {
   switch (instruction.opcode) {
-    case Opcode::Sin: return Operation{through_single<sine>};
-    case Opcode::Cos: return Operation{through_single<cosine>};
-    case Opcode::Tanh: return Operation{through_single<tangent>};
+    case Opcode::Tanh:
+      if (is_half(instruction.type())) return Operation{through_single<tangent>};
+      break;
     case Opcode::Ex2:
       if (is_half(instruction.type())) return Operation{through_single<power_of_two>};
       break;
