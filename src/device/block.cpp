@@ -34,8 +34,9 @@ void Block::prepare(const Launch& launch) {
 
 void Block::start(Dim3 index, uint32_t followers) {
   state_.index = index;
+  state_.convoy = {};
   first_x_ = index.x;
-  state_.convoy = {.blocks_left = launch_->kernel->leaves_no_state ? followers : 0};
+  followers_ = launch_->kernel->leaves_no_state ? followers : 0;
   live_warps_ = warp_count_;
   for (const unsigned id : EachLane(std::exchange(barriers_in_use_, 0))) barriers_[id] = {};
   for (const auto& warp : warps()) warp->start();
@@ -103,6 +104,7 @@ bool Block::can_form_convoy() const {
 
 Progress Block::run_convoy() {
   Convoy& convoy = state_.convoy;
+  convoy = {.first_x = state_.index.x, .last_x = state_.index.x + std::exchange(followers_, 0)};
   for (unsigned index = warp_count_; index-- > 0;) convoy.first = warps_[index]->join_convoy(convoy.first);
   const Yield yield = launch_->kernel->entry->code(convoy.first, convoy.first->frame, &state_);
   for (const auto& warp : warps()) warp->leave_convoy();

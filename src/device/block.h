@@ -65,6 +65,7 @@ class Block {
   const Launch* launch_ = nullptr;
   BlockState state_;
   uint32_t first_x_ = 0;
+  uint32_t followers_ = 0;  // for its first convoy to go on to
   AlignedBytes shared_;
   std::vector<std::unique_ptr<Warp>> warps_;
   unsigned warp_count_ = 0;

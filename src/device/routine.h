@@ -36,12 +36,12 @@ struct LocalMemory {
 
 // What generated code reads and writes of the lanes that it runs.
 struct SplitState {
-  LaneMask alive = 0;   // its lanes that have not exited
-  LaneMask active = 0;  // those that were running when it yielded
+  LaneMask alive = 0;        // its lanes that have not exited
+  LaneMask active = 0;       // those that were running when it yielded
+  uint32_t instruction = 0;  // where it last yielded, or called an operation
   int32_t fuel = kFullFuel;
   uint32_t warp_index = 0;
-  uint32_t instruction = 0;  // where it last yielded, or called an operation
-  LaneMask warp_lanes = 0;   // those that its warp starts with
+  LaneMask warp_lanes = 0;  // those that its warp starts with
   const LocalMemory* local = nullptr;
   // Set only during a convoy.
   SplitState* next = nullptr;
@@ -50,13 +50,15 @@ struct SplitState {
 
 // In a convoy a kernel's routine does not return when a warp exits or reaches a plain barrier with all its
 // lanes. It goes on to the next warp, after the last to the next round, and after the last round to the
-// next block along x. Any other yield ends the convoy, and leaves the rest to the engine.
+// next block along x. Any other yield ends the convoy, and leaves the rest to the engine. A routine that
+// cannot yield may take the warps of those blocks in any order.
 struct Convoy {
   SplitState* first = nullptr;    // null unless one is under way
   SplitState* current = nullptr;  // null once the last block has finished
   uint32_t is_starting = 0;       // whether this round starts each warp, rather than resumes it
   uint32_t has_arrivals = 0;      // whether some warp of this round is at the barrier
-  uint32_t blocks_left = 0;
+  uint32_t first_x = 0;           // of its blocks
+  uint32_t last_x = 0;
 };
 
 // What generated code knows of its block.

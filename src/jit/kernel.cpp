@@ -4,7 +4,7 @@
 
 #include "device/split.h"
 #include "jit/analysis/rewrite.h"
-#include "jit/analysis/segments.h"
+#include "jit/analysis/warp_order.h"
 #include "ptx/missing.h"
 #include "support/demangle.h"
 #include "support/diagnostics.h"
@@ -98,7 +98,7 @@ CompiledKernel::CompiledKernel(Program& owner, const KernelLayout& whole, device
   may_wait_for_other_blocks = layout.reach[index] == Reach::Grid;
   const CompiledRoutine& own = routine(index);
   entry = &own;
-  runs_convoys = instrumenter == nullptr && !is_long(own.function);
+  runs_convoys = jit::runs_convoys(own.subject());
   leaves_no_state = std::ranges::none_of(own.operations, &Operation::leaves_state);
 }
 

@@ -2,13 +2,16 @@
 
 #include "jit/analysis/loop_exits.h"
 #include "jit/analysis/nan_bits.h"
+#include "jit/analysis/short_branches.h"
 #include "jit/analysis/strip_width.h"
+#include "jit/analysis/transients.h"
 
 namespace heddle::jit {
 namespace {
 
 Graph prepare_graph(Subject& subject) {
   Graph graph = build_graph(subject.function);
+  if (!subject.is_instrumented) remove_short_branches(graph, subject.registers.size());
   if (is_long(subject.function)) cut_long_blocks(graph);
   order_blocks(graph);
   mark_polling_loops(graph, find_reach(subject.function, subject.kernel.reach));
@@ -46,7 +49,9 @@ Plan::Plan(Subject function)
       frame(plan_frame(subject, graph, segments, general, shapes_in(Version::Converged))),
       roots(subject, graph),
       nan_bits_matter(find_where_nan_bits_matter(subject, graph)),
-      strip_lanes(choose_strip_lanes(graph)) {}
+      strip_lanes(choose_strip_lanes(graph)),
+      transient(find_transient_registers(graph, frame, strip_lanes, subject.registers.size())),
+      warp_order(choose_warp_order(subject, graph, shapes_in(Version::Converged))) {}
 
 uint32_t Plan::resume_point(Version version, BlockId id) const {
   const std::vector<BlockId>& points = frame.resume_points;

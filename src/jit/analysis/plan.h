@@ -9,6 +9,7 @@
 #include "jit/analysis/roots.h"
 #include "jit/analysis/shapes.h"
 #include "jit/analysis/subject.h"
+#include "jit/analysis/warp_order.h"
 
 namespace heddle::jit {
 
@@ -33,6 +34,10 @@ struct Plan {
     return general.of_register(reg) != shapes_in(Version::Converged).of_register(reg);
   }
 
+  [[nodiscard]] bool stays_with_host(RegisterId reg, Version version) const {
+    return version == Version::Converged && transient[reg];
+  }
+
   // Those of the converged version are numbered after the others.
   [[nodiscard]] uint32_t resume_point(Version version, BlockId id) const;
   [[nodiscard]] std::pair<Version, BlockId> resumed_at(uint32_t point) const;
@@ -47,6 +52,8 @@ struct Plan {
   const Roots roots;
   const std::vector<bool> nan_bits_matter;  // by register
   const std::vector<unsigned> strip_lanes;  // by basic block
+  const std::vector<bool> transient;        // by register
+  const WarpOrder warp_order;
 };
 
 }  // namespace heddle::jit

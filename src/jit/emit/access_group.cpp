@@ -25,7 +25,11 @@ std::optional<Pieces> find_pieces(const Shape& shape, unsigned row_lanes) {
       is_regular &= lane % lanes == 0 || static_cast<uint64_t>(shape.offset(lane)) - shape.offset(lane - 1) ==
                                              static_cast<uint64_t>(stride);
     }
-    if (is_regular) return Pieces{lanes, stride};
+    if (!is_regular) continue;
+    bool are_same = !shape.by_row;
+    for (unsigned lane = lanes; lane < kWarpSize; lane += lanes)
+      are_same &= shape.offset(lane) == shape.offset(0);
+    return Pieces{lanes, stride, are_same};
   }
   return std::nullopt;
 }

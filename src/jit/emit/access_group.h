@@ -15,8 +15,10 @@ namespace heddle::jit {
 struct Pieces {
   unsigned lanes = device::kWarpSize;
   int64_t stride = 0;
+  bool are_same = false;  // as when each row of threads reads the same row of an array
 
   [[nodiscard]] unsigned count() const { return device::kWarpSize / lanes; }
+  [[nodiscard]] unsigned distinct() const { return are_same ? 1 : count(); }
 };
 
 struct AccessGroup {

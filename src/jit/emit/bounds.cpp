@@ -105,11 +105,12 @@ bool is_repeated(const Registers& registers) {
 }
 
 // The blocks of a 2-D grid walk along many rows at once, more than the host's own prefetchers follow. Those
-// of a 1-D grid go along a few, faster.
+// of a 1-D grid, and warps that are taken by row, go along a few, faster.
 void prefetch(Registers& registers, Value* start, int64_t bytes) {
   constexpr int64_t kLine = 64;
   const device::Dim3 block = registers.plan.subject.block;
-  const int64_t ahead = (block.volume() == block.x ? 32 : 4) * kLine;
+  const bool streams = block.volume() == block.x || registers.plan.warp_order == WarpOrder::ByRow;
+  const int64_t ahead = (streams ? 32 : 4) * kLine;
   for (int64_t offset = 0; offset < bytes; offset += kLine) {
     emit_prefetch(registers.code.ir, registers.code.at(start, ahead + offset),
                   registers.node().instruction->opcode == ptx::Opcode::St);
@@ -145,13 +146,14 @@ CheckedPieces check_pieces(Registers& registers, const AccessGroup& group, const
   const uint64_t bytes = group.site.space == Space::Shared
                              ? group.site.extent + pieces.stride * (pieces.lanes - 1)
                              : piece_bytes(group);
-  for (unsigned first = 0; first < kWarpSize; first += pieces.lanes) {
+  for (unsigned first = 0; first < pieces.distinct() * pieces.lanes; first += pieces.lanes) {
     const auto [host, is_valid] = check_run(registers, group, base, first, bytes);
     checked.hosts.push_back(host);
     if (group.site.space == Space::Global && !is_repeated(registers))
       prefetch(registers, host, pieces.stride * pieces.lanes);
     checked.is_valid = ir.CreateAnd(checked.is_valid, is_valid);
   }
+  checked.hosts.resize(pieces.count(), checked.hosts[0]);
   return checked;
 }
 

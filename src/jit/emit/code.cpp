@@ -1,6 +1,8 @@
 #include "jit/emit/code.h"
 
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "device/routine.h"
 #include "support/diagnostics.h"
@@ -18,6 +20,8 @@ llvm::Function* declare_routine(llvm::Module& module, const std::string& name) {
   auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   function->setUWTableKind(llvm::UWTableKind::Sync);  // a Fault unwinds through it
   function->addFnAttr("min-legal-vector-width", "512");
+  // The host predicts where warps resume better from comparisons than from a table.
+  function->addFnAttr("no-jump-tables", "true");
   return function;
 }
 
@@ -35,7 +39,18 @@ Code::Code(llvm::Module& module, const std::string& name)
   scratch->setAlignment(llvm::Align(device::kFrameAlignment));
 }
 
-void Code::finish() { scratch->setOperand(0, ir.getInt32(std::max(scratch_bytes_, 1U))); }
+void Code::finish() {
+  scratch->setOperand(0, ir.getInt32(std::max(scratch_bytes_, 1U)));
+  if (variables_.empty()) return;
+  llvm::DominatorTree dominators(*function);
+  llvm::PromoteMemToReg(variables_, dominators);
+}
+
+llvm::Value* Code::variable(uint32_t name, llvm::Type* type) {
+  llvm::AllocaInst*& known = variables_by_name_[{name, type}];
+  if (known == nullptr) known = variables_.emplace_back(llvm::IRBuilder<>(scratch).CreateAlloca(type));
+  return known;
+}
 
 void Code::go_to_routine(const std::string& name) {
   llvm::CallInst* call = ir.CreateCall(declare_routine(module_, name), {split, frame, block});

@@ -17,7 +17,7 @@ enum class Odds : uint8_t { Even, Rare };
 class Code {
  public:
   Code(llvm::Module& module, const std::string& name);
-  // Sizes the scratch space, once nothing more will be allocated.
+  // Call once all the blocks are complete.
   void finish();
 
   Builder ir;
@@ -66,6 +66,9 @@ class Code {
 
   llvm::Value* call(const char* name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
 
+  // A variable of the host's, which finish() makes a value.
+  llvm::Value* variable(uint32_t name, llvm::Type* type);
+
   uint32_t allocate_scratch(uint32_t bytes);
   void release_scratch(uint32_t offset, uint32_t bytes) { free_scratch_.emplace(bytes, offset); }
   // At the start of a basic block, when none is in use.
@@ -74,6 +77,8 @@ class Code {
  private:
   llvm::Module& module_;
   std::map<std::string, llvm::Constant*> records_;
+  std::map<std::pair<uint32_t, llvm::Type*>, llvm::AllocaInst*> variables_by_name_;
+  std::vector<llvm::AllocaInst*> variables_;
   std::multimap<uint32_t, uint32_t> free_scratch_;  // by size
   uint32_t scratch_used_ = 0;
   uint32_t scratch_bytes_ = 0;

@@ -1,7 +1,5 @@
 #include "jit/emit/convoy.h"
 
-#include "jit/analysis/segments.h"
-
 namespace heddle::jit {
 
 using device::BlockState;
@@ -11,13 +9,13 @@ using device::SplitState;
 using device::Yield;
 using llvm::Value;
 
-Dispatcher::Dispatcher(Code& code, const Subject& subject) : code_(code), ir_(code.ir) {
+Dispatcher::Dispatcher(Code& code, const Plan& plan)
+    : code_(code), ir_(code.ir), order_(plan.warp_order), can_yield_(plan.frame.resume_points.size() > 1) {
+  const Subject& subject = plan.subject;
   llvm::BasicBlock* start = code_.new_block();
   llvm::BasicBlock* resume = code_.new_block();
   llvm::BasicBlock* fresh = code_.new_block();
-  const bool runs_convoys =
-      subject.function.is_kernel && !subject.is_instrumented && !is_long(subject.function);
-  llvm::BasicBlock* convoy_start = runs_convoys ? code_.new_block() : nullptr;
+  llvm::BasicBlock* convoy_start = order_ != WarpOrder::None ? code_.new_block() : nullptr;
   if (convoy_start != nullptr) {
     emit_convoy_loop(convoy_start, resume);
   } else {
@@ -42,7 +40,8 @@ Dispatcher::Dispatcher(Code& code, const Subject& subject) : code_(code), ir_(co
     Value* alive =
         is_whole ? starting_lanes_ : code_.load_word(code_.split, offsetof(SplitState, warp_lanes));
     code_.store_word(alive, code_.split, offsetof(SplitState, alive));
-    code_.store_word(ir_.getInt32(device::kFullFuel), code_.split, offsetof(SplitState, fuel));
+    if (can_yield_)
+      code_.store_word(ir_.getInt32(device::kFullFuel), code_.split, offsetof(SplitState, fuel));
     lanes->addIncoming(alive, convoy_start);
     ir_.CreateBr(start);
   }
@@ -59,7 +58,7 @@ void Dispatcher::emit_convoy_loop(llvm::BasicBlock* start, llvm::BasicBlock* res
   split_->addIncoming(std::exchange(code_.split, split_), entry);
   frame_->addIncoming(std::exchange(code_.frame, frame_), entry);
   code_.store(split_, field(offsetof(Convoy, current)));
-  ir_.CreateCondBr(is_set(offsetof(Convoy, is_starting)), start, resume);
+  ir_.CreateCondBr(can_yield_ ? is_set(offsetof(Convoy, is_starting)) : ir_.getTrue(), start, resume);
   emit_end_of_round();
 }
 
@@ -73,17 +72,20 @@ void Dispatcher::emit_end_of_round() {
     set(offsetof(Convoy, is_starting), 0);
     take(first);
   });
-  code_.leave_if(ir_.CreateNot(is_set(offsetof(Convoy, blocks_left))), [&] {
-    code_.store(llvm::ConstantPointerNull::get(ir_.getPtrTy()), field(offsetof(Convoy, current)));
-    return_with(Yield::Finished);
+  try_next_block([&] {
+    set(offsetof(Convoy, is_starting), 1);
+    take(first);
   });
-  const auto add = [&](Value* counter, int32_t step) {
-    code_.store(ir_.CreateAdd(code_.load(ir_.getInt32Ty(), counter), ir_.getInt32(step)), counter);
-  };
-  add(field(offsetof(Convoy, blocks_left)), -1);
-  add(code_.at(code_.block, offsetof(BlockState, index)), 1);
-  set(offsetof(Convoy, is_starting), 1);
-  take(first);
+  code_.store(llvm::ConstantPointerNull::get(ir_.getPtrTy()), field(offsetof(Convoy, current)));
+  return_with(Yield::Finished);
+}
+
+void Dispatcher::try_next_block(llvm::function_ref<void()> then) {
+  Value* x = code_.load_word(code_.block, offsetof(BlockState, index));
+  code_.leave_if(ir_.CreateICmpULT(x, code_.load_word(field(offsetof(Convoy, last_x)), 0)), [&] {
+    code_.store_word(ir_.CreateAdd(x, ir_.getInt32(1)), code_.block, offsetof(BlockState, index));
+    then();
+  });
 }
 
 void Dispatcher::add_resume_point(uint32_t point) {
@@ -93,7 +95,9 @@ void Dispatcher::add_resume_point(uint32_t point) {
 
 void Dispatcher::finish_warp() {
   if (split_ == nullptr) return return_with(Yield::Finished);
-  code_.store_word(ir_.getInt32(device::kExited), code_.frame, offsetof(FrameHeader, resume_point));
+  if (can_yield_)
+    code_.store_word(ir_.getInt32(device::kExited), code_.frame, offsetof(FrameHeader, resume_point));
+  if (order_ == WarpOrder::ByRow) try_next_block([&] { take(split_); });
   go_on(Yield::Finished);
 }
 
@@ -112,12 +116,18 @@ void Dispatcher::go_on(Yield alone) {
   last_yield_->addIncoming(ir_.getInt32(static_cast<uint32_t>(alone)), ir_.GetInsertBlock());
   ir_.CreateCondBr(ir_.CreateIsNotNull(next), more, last_yield_->getParent());
   ir_.SetInsertPoint(more);
+  if (order_ == WarpOrder::ByRow) {
+    code_.store_word(code_.load_word(field(offsetof(Convoy, first_x)), 0), code_.block,
+                     offsetof(BlockState, index));
+  }
   take(next);
 }
 
 void Dispatcher::take(Value* split) {
   split_->addIncoming(split, ir_.GetInsertBlock());
-  frame_->addIncoming(code_.load(ir_.getPtrTy(), code_.at(split, offsetof(SplitState, frame))),
+  frame_->addIncoming(split == split_
+                          ? static_cast<Value*>(frame_)
+                          : code_.load(ir_.getPtrTy(), code_.at(split, offsetof(SplitState, frame))),
                       ir_.GetInsertBlock());
   ir_.CreateBr(split_->getParent());
 }

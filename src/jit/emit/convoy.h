@@ -3,7 +3,7 @@
 #pragma once
 
 #include "device/routine.h"
-#include "jit/analysis/subject.h"
+#include "jit/analysis/plan.h"
 #include "jit/emit/code.h"
 
 namespace heddle::jit {
@@ -11,7 +11,7 @@ namespace heddle::jit {
 class Dispatcher {
  public:
   // Leaves the builder where a warp starts.
-  Dispatcher(Code& code, const Subject& subject);
+  Dispatcher(Code& code, const Plan& plan);
 
   // The lanes of a warp that is starting, and of one that is resuming.
   [[nodiscard]] llvm::Value* starting_lanes() const { return starting_lanes_; }
@@ -28,6 +28,8 @@ class Dispatcher {
   void emit_convoy_loop(llvm::BasicBlock* start, llvm::BasicBlock* resume);
   void emit_end_of_round();
   void go_on(device::Yield alone);
+  // Leaves if the convoy has another block, by way of `then`.
+  void try_next_block(llvm::function_ref<void()> then);
   void take(llvm::Value* split);
   // Of the Convoy.
   llvm::Value* field(size_t offset);
@@ -36,6 +38,8 @@ class Dispatcher {
 
   Code& code_;
   Builder& ir_;
+  const WarpOrder order_;
+  const bool can_yield_;
   llvm::SwitchInst* resumption_ = nullptr;
   llvm::Value* starting_lanes_ = nullptr;
   llvm::Value* resuming_lanes_ = nullptr;

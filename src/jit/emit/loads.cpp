@@ -92,8 +92,10 @@ void LoadEmitter::stage(Opened& opened, const Scalars& base, Value* lanes) {
   AccessSite& site = group.site;
   site.piece_lanes = pieces.lanes;
   site.stride = pieces.stride;
-  site.piece_bytes = std::bit_ceil(piece_bytes(group) + site.alignment);
-  site.staging = registers_.borrow_scratch(site.piece_bytes * pieces.count(), group.members.back());
+  const uint32_t room = std::bit_ceil(piece_bytes(group) + site.alignment);
+  site.piece_bytes = pieces.are_same ? 0 : room;
+  site.staging = registers_.borrow_scratch(room * pieces.distinct(), group.members.back());
+  opened.may_be_staged = true;
   site.staging += (site.lowest - site.anchor) & (site.alignment - 1);
 
   llvm::BasicBlock* checked = ir_.GetInsertBlock();
@@ -104,16 +106,17 @@ void LoadEmitter::stage(Opened& opened, const Scalars& base, Value* lanes) {
   call_access(registers_, "heddle_stage", group, base, lanes);
   llvm::cast<llvm::CallInst>(rare->back()).addFnAttr(llvm::Attribute::Cold);
   Values copies;
-  for (unsigned piece = 0; piece < pieces.count(); ++piece)
+  for (unsigned piece = 0; piece < pieces.distinct(); ++piece)
     copies.push_back(code_.at(code_.scratch, site.staging + piece * site.piece_bytes));
   ir_.CreateBr(after);
   ir_.SetInsertPoint(after);
-  for (unsigned piece = 0; piece < pieces.count(); ++piece) {
+  for (unsigned piece = 0; piece < pieces.distinct(); ++piece) {
     llvm::PHINode* either = ir_.CreatePHI(ir_.getPtrTy(), 2);
     either->addIncoming(pointers[piece], checked);
     either->addIncoming(copies[piece], rare);
     opened.pointers[piece] = either;
   }
+  if (pieces.are_same) std::ranges::fill(opened.pointers, static_cast<Value*>(opened.pointers[0]));
 }
 
 void LoadEmitter::read_inline(const Opened& opened, const AccessPart& part) {
@@ -122,7 +125,7 @@ void LoadEmitter::read_inline(const Opened& opened, const AccessPart& part) {
   const unsigned bits = 8 * part.element_bytes;
   const int64_t start = part.offset - opened.group.site.lowest;
   const bool is_strong = is_strong_access(load);
-  const bool is_fixed = opened.group.site.space == Space::Param && opened.group.site.piece_bytes == 0;
+  const bool is_fixed = opened.group.site.space == Space::Param && !opened.may_be_staged;
   const auto read = [this, start, is_strong, is_fixed](llvm::Type* type, Value* pointer, int64_t offset) {
     Value* address = code_.at(pointer, start + offset);
     if (is_fixed) return code_.load_fixed(type, address);

@@ -24,6 +24,7 @@ class LoadEmitter {
   struct Opened {
     AccessGroup group;
     Values pointers;  // for each piece, to the group's lowest byte
+    bool may_be_staged = false;
   };
 
   void open_group();

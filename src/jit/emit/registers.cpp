@@ -75,7 +75,7 @@ Held Registers::fetch(const ptx::Value& source) {
 
 Held Registers::fetch_register(RegisterId reg) {
   if (const auto bound = bindings_.find(reg); bound != bindings_.end()) return bound->second.held;
-  return bindings_.emplace(reg, Binding{fetch_home(reg), 0}).first->second.held;
+  return bindings_.emplace(reg, Binding{fetch_home(reg, version), 0}).first->second.held;
 }
 
 ValueSlot Registers::home_of(RegisterId reg) const {
@@ -83,21 +83,29 @@ ValueSlot Registers::home_of(RegisterId reg) const {
   return {plan.frame.homes[reg][0], ValueSlot::Area::Frame, bytes, bytes};
 }
 
-Held Registers::fetch_home(RegisterId reg) {
-  const Shape shape = plan.shapes_in(version).of_register(reg);
+Value* Registers::place_of(RegisterId reg, Version keeper, size_t part, llvm::Type* type) {
+  const uint32_t offset = plan.homes_in(keeper)[reg][part];
+  return plan.stays_with_host(reg, keeper) ? code.variable(offset, type) : code.at(code.frame, offset);
+}
+
+Held Registers::fetch_home(RegisterId reg, Version keeper) {
+  const Shape shape = plan.shapes_in(keeper).of_register(reg);
   const unsigned bits = plan.subject.register_bits(reg);
+  const auto load = [&](size_t part, llvm::Type* type) {
+    return code.load(type, place_of(reg, keeper, part, type));
+  };
   if (shape.has_known_base(bits)) return uniform_scalars(code.ir.getIntN(bits, shape.known), shape);
-  if (shape.is_varying)
-    return bits == 1 ? Held(Masked{code.load_word(code.at(home_of(reg)), 0)}) : home_of(reg);
-  const std::vector<uint32_t>& offsets = plan.homes_in(version)[reg];
+  if (shape.is_varying && bits == 1) return Masked{load(0, code.ir.getInt32Ty())};
+  if (shape.is_varying && plan.stays_with_host(reg, keeper))
+    return Whole{load(0, code.vector_type(bits, device::kWarpSize))};
+  if (shape.is_varying) return home_of(reg);
   const auto load_rows = [&](size_t first, unsigned width) {
     return for_each_row(plan.subject, shape, [&](unsigned row) {
-      return code.ir.CreateTrunc(code.load(code.ir.getInt64Ty(), code.at(code.frame, offsets[first + row])),
-                                 code.ir.getIntNTy(width));
+      return code.ir.CreateTrunc(load(first + row, code.ir.getInt64Ty()), code.ir.getIntNTy(width));
     });
   };
   Scalars scalars{shape, load_rows(0, bits)};
-  if (shape.overflow) scalars.headroom = load_rows(offsets.size() / 2, 32);
+  if (shape.overflow) scalars.headroom = load_rows(plan.homes_in(keeper)[reg].size() / 2, 32);
   return scalars;
 }
 
@@ -217,26 +225,31 @@ void Registers::send_home(RegisterId reg, const Held& held, Version keeper) {
   const Shape shape = plan.shapes_in(keeper).of_register(reg);
   const std::vector<uint32_t>& offsets = plan.homes_in(keeper)[reg];
   const bool sparing = must_spare(reg);
+  const auto store = [&](Value* value, size_t part) {
+    code.store(value, place_of(reg, keeper, part, value->getType()));
+  };
   if (!shape.is_varying) {
     const auto& scalars = std::get<Scalars>(held);
     const size_t rows = offsets.size() / (shape.overflow ? 2 : 1);
     for (size_t i = 0; i < offsets.size(); ++i) {
       Value* part = i < rows ? scalars.base[i] : headroom_of(ir, scalars, i - rows);
-      code.store(ir.CreateZExt(part, ir.getInt64Ty()), code.at(code.frame, offsets[i]));
+      store(ir.CreateZExt(part, ir.getInt64Ty()), i);
     }
   } else if (plan.subject.register_bits(reg) == 1) {
     Value* lanes = mask_of(held);
     if (sparing)
       lanes = ir.CreateOr(ir.CreateAnd(lanes, active),
                           ir.CreateAnd(code.load_word(code.frame, offsets[0]), ir.CreateNot(active)));
-    code.store_word(lanes, code.frame, offsets[0]);
+    store(lanes, 0);
+  } else if (plan.stays_with_host(reg, keeper)) {
+    store(queue.read_whole(held), 0);
   } else {
     queue.keep(queue.add_copy(held), home_of(reg), sparing);
   }
 }
 
 void Registers::flush() {
-  std::vector<RegisterId> predicates;
+  std::vector<RegisterId> to_send;
   for (const RegisterId reg : std::exchange(queued_, {})) {
     Binding& binding = bindings_.at(reg);
     if (!std::holds_alternative<Queued>(binding.held) || binding.last_use < position) continue;
@@ -245,10 +258,14 @@ void Registers::flush() {
     const bool is_live_out = binding.last_use == kLiveOut;
     if (bits == 1) {
       queue.keep_mask(value, binding.held.emplace<Masked>().lanes);
-      if (is_live_out) predicates.push_back(reg);
+      if (is_live_out) to_send.push_back(reg);
     } else if (queue.is_for_whole_warp() && !(is_live_out && must_spare(reg))) {
       queue.keep_whole(value, binding.held.emplace<Whole>().lanes);
-      if (is_live_out) queue.keep(value, home_of(reg), false);
+      if (is_live_out && plan.stays_with_host(reg, version)) {
+        to_send.push_back(reg);
+      } else if (is_live_out) {
+        queue.keep(value, home_of(reg), false);
+      }
     } else {
       const ValueSlot slot = is_live_out ? home_of(reg) : temporary(bits, binding.last_use);
       queue.keep(value, slot, is_live_out && must_spare(reg));
@@ -256,7 +273,7 @@ void Registers::flush() {
     }
   }
   queue.flush();
-  for (const RegisterId reg : predicates) send_home(reg, bindings_.at(reg).held, version);
+  for (const RegisterId reg : to_send) send_home(reg, bindings_.at(reg).held, version);
   while (!borrowed_.empty() && borrowed_.begin()->first < position) {
     const auto [offset, bytes] = borrowed_.extract(borrowed_.begin()).mapped();
     code.release_scratch(offset, bytes);
@@ -266,9 +283,16 @@ void Registers::flush() {
 void Registers::hand_over() {
   if (version == Version::General) return;
   for (const RegisterId reg : block.live_out) {
-    if (plan.differs(reg)) send_home(reg, fetch_home(reg), Version::General);
+    if (plan.differs(reg) || plan.stays_with_host(reg, version))
+      send_home(reg, fetch_home(reg, version), Version::General);
   }
   queue.flush();
+}
+
+void Registers::take_over() {
+  for (const RegisterId reg : block.live_in) {
+    if (plan.stays_with_host(reg, version)) send_home(reg, fetch_home(reg, Version::General), version);
+  }
 }
 
 std::vector<ValueSlot> Registers::spill(const std::vector<Request>& requests) {

@@ -65,6 +65,8 @@ class Registers {
   void flush();
   // At the end of the block: puts the live registers where the general version looks for them.
   void hand_over();
+  // At its start: the reverse, for a warp that comes to the converged version.
+  void take_over();
   // Flushes, and leaves the sources where C++ can read them. With `as_address`, in 64 bits.
   struct Request {
     ptx::Value source;
@@ -96,7 +98,9 @@ class Registers {
 
   void look_ahead();
   Held fetch_register(RegisterId reg);
-  Held fetch_home(RegisterId reg);
+  Held fetch_home(RegisterId reg, Version keeper);
+  // Of one of the register's offsets, in the frame or else with the host.
+  llvm::Value* place_of(RegisterId reg, Version keeper, size_t part, llvm::Type* type);
   Held apply_guard(const Held& result, RegisterId reg);
   void send_home(RegisterId reg, const Held& held, Version keeper);
   [[nodiscard]] bool must_spare(RegisterId reg) const {

@@ -37,7 +37,7 @@ class RoutineEmitter {
         code_(module, name),
         ir_(code_.ir),
         all_(ir_.getInt32(device::kAllLanes)),
-        dispatcher_(code_, plan.subject) {}
+        dispatcher_(code_, plan) {}
 
   void emit() {
     Value* lanes = dispatcher_.starting_lanes();
@@ -121,7 +121,12 @@ class RoutineEmitter {
     code_.leave_if(
         ir_.CreateIsNull(active), [&] { leave(blocks_[id].waiting, {}); },
         blocks_[id].waiting.empty() ? Odds::Rare : Odds::Even);
-    if (can_converge_at(id)) code_.leave_if(ir_.CreateICmpEQ(active, all_), [&] { enter_converged(id); });
+    if (can_converge_at(id)) {
+      code_.leave_if(ir_.CreateICmpEQ(active, all_), [&] {
+        Registers(code_, plan_, Version::Converged, id, all_).take_over();
+        enter_converged(id);
+      });
+    }
     emit_body(id, Version::General, active);
   }
 
@@ -247,15 +252,16 @@ class RoutineEmitter {
     const BlockId next = block.successors[0];
     if (resumed == Version::General)
       clear_masks(next, registers.version == Version::General ? block.waiting : IdSet{});
-    note_entry(plan_.resume_point(resumed, next), registers.active);
+    note_entry(plan_.resume_point(resumed, next), resumed == Version::General ? registers.active : nullptr);
     code_.store_word(registers.active, code_.split, offsetof(SplitState, active));
     code_.store_word(ir_.getInt32(block.last_instruction), code_.split, offsetof(SplitState, instruction));
     resume_at(next, resumed);
   }
 
+  // The converged version has no need of the lanes.
   void note_entry(uint32_t point, Value* lanes) {
     code_.store_word(ir_.getInt32(point), code_.frame, offsetof(FrameHeader, resume_point));
-    code_.store_word(lanes, code_.frame, offsetof(FrameHeader, entering));
+    if (lanes != nullptr) code_.store_word(lanes, code_.frame, offsetof(FrameHeader, entering));
   }
 
   void resume_at(BlockId id, Version version) {

@@ -1,0 +1,20 @@
+// The order in which a convoy takes its warps. See device::Convoy.
+#pragma once
+
+#include "jit/analysis/frame_plan.h"
+
+namespace heddle::jit {
+
+enum class WarpOrder : uint8_t {
+  None,     // it runs no convoys
+  ByBlock,  // all the warps of a block, and then those of the next
+  // The first warp of each block along x, then the second, and so on. In a 2-D grid that follows the rows of
+  // an array, as the host's memory likes. It needs warps that share nothing and never yield.
+  ByRow,
+};
+
+bool runs_convoys(const Subject& subject);
+
+WarpOrder choose_warp_order(const Subject& subject, const Graph& graph, const Shapes& shapes);
+
+}  // namespace heddle::jit
