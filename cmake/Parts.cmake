@@ -25,5 +25,13 @@ function(heddle_tests name)
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "HEDDLE_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+                       "HEDDLE_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache;HEDDLE_OPTIMIZE=always")
+endfunction()
+
+# Runs those tests again, on the code that a kernel has until it is hot.
+function(heddle_tests_on_drafts name)
+  add_test(NAME ${name}/drafts COMMAND ${name}_tests WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name}/drafts PROPERTIES ENVIRONMENT
+                       "HEDDLE_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache;HEDDLE_OPTIMIZE=never")
 endfunction()

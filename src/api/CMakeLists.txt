@@ -40,11 +40,11 @@ target_include_directories(heddle_api_table PUBLIC "${api_headers}")
 add_dependencies(heddle_api_table heddle_api_generated)
 
 # libheddle.so holds all state, and exports only what face/core.c defines.
-add_library(heddle_core SHARED face/core.c face/observers.cpp)
+add_library(heddle_core SHARED face/core.c face/immortal.c face/observers.cpp)
 set_target_properties(heddle_core PROPERTIES OUTPUT_NAME heddle LINKER_LANGUAGE CXX)
 target_link_libraries(heddle_core PRIVATE heddle_api heddle_check heddle_profile)
 target_link_options(heddle_core PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/face/core.map"
-                    LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:--as-needed)
+                    LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:--as-needed LINKER:--wrap=__cxa_atexit)
 # A sanitizer's own symbols come from the program.
 if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
   target_link_options(heddle_core PRIVATE LINKER:-z,defs)

@@ -106,7 +106,7 @@ Progress Block::run_convoy() {
   Convoy& convoy = state_.convoy;
   convoy = {.first_x = state_.index.x, .last_x = state_.index.x + std::exchange(followers_, 0)};
   for (unsigned index = warp_count_; index-- > 0;) convoy.first = warps_[index]->join_convoy(convoy.first);
-  const Yield yield = launch_->kernel->entry->code(convoy.first, convoy.first->frame, &state_);
+  const Yield yield = launch_->kernel->entry->code.load()(convoy.first, convoy.first->frame, &state_);
   for (const auto& warp : warps()) warp->leave_convoy();
   if (convoy.current != nullptr) return disband_convoy(yield);
   convoy = {};

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -100,13 +101,15 @@ inline constexpr uint32_t kLocalMargin = 256;
 
 class Routine {
  public:
+  using Code = Yield(SplitState*, std::byte* frame, BlockState*);
+
   virtual ~Routine() = default;
 
   // The offsets of the scalars that matter from a resume point on.
   [[nodiscard]] virtual std::span<const uint32_t> live_scalars(uint32_t resume_point) const = 0;
   [[nodiscard]] virtual std::string describe_place(uint32_t instruction) const = 0;
 
-  Yield (*code)(SplitState*, std::byte* frame, BlockState*) = nullptr;
+  std::atomic<Code*> code = nullptr;  // may be replaced by better between any two calls
   FrameLayout frame{};
   uint32_t local_bytes = 0;  // of each lane's local memory, with the room for passing arguments
   uint32_t stack_bytes = 0;  // what that counts against the card's limit
@@ -116,6 +119,9 @@ class Routine {
 class Kernel {
  public:
   virtual ~Kernel() = default;
+
+  // A worker has spent so long on it. This may take the time to compile it again.
+  virtual void note_time(std::chrono::nanoseconds spent) = 0;
 
   std::string name;  // as in the PTX
   const Routine* entry = nullptr;

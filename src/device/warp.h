@@ -92,7 +92,7 @@ class Warp {
  private:
   Yield step(Split& split) {
     Activation& call = split.top();
-    return call.routine->code(&split, call.frame.data(), &block_state_);
+    return call.routine->code.load()(&split, call.frame.data(), &block_state_);
   }
   Progress run(Split& split, Yield yield);
   Progress after_yield(Split& split, Yield yield);

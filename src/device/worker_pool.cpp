@@ -38,7 +38,9 @@ void run_clusters(Work& work, std::unique_ptr<Cluster>& spare, Outcome& outcome,
   };
   const Launch& launch = work.grid->launch;
   if (work.parked != nullptr) {
+    const Clock::time_point start = Clock::now();
     outcome.stepped_aside = run(*work.parked);
+    launch.kernel->note_time(Clock::now() - start);
     if (outcome.stepped_aside != Progress::None) return;
     spare = std::move(work.parked);
     outcome.finished = 1;
@@ -58,10 +60,11 @@ void run_clusters(Work& work, std::unique_ptr<Cluster>& spare, Outcome& outcome,
       break;
     }
   }
-  const uint64_t each =
-      std::chrono::nanoseconds(Clock::now() - start).count() / std::max<uint64_t>(outcome.finished, 1);
+  const std::chrono::nanoseconds spent = Clock::now() - start;
+  const uint64_t each = spent.count() / std::max<uint64_t>(outcome.finished, 1);
   launch.kernel->nanoseconds_per_cluster.store(std::clamp<uint64_t>(each, 1, UINT32_MAX),
                                                std::memory_order_relaxed);
+  launch.kernel->note_time(spent);
 }
 
 Outcome perform(Work& work, std::unique_ptr<Cluster>& spare, Inquiry* inquiry) {

@@ -35,18 +35,23 @@ void add_description(const FramePlan& frame, llvm::Module& module, const std::st
 }
 
 // A long function with probes spends its time in them, however good the code between them is.
-Effort effort_for(const ptx::Function& function) {
+Effort effort_for(const ptx::Function& function, Tier tier) {
   constexpr size_t kLongFunction = 1500;
   const bool has_probes =
       std::ranges::count(function.body, ptx::Opcode::Probe, &ptx::Instruction::opcode) != 0;
-  return has_probes && function.body.size() > kLongFunction ? Effort::Least : Effort::Full;
+  return tier == Tier::Draft || (has_probes && function.body.size() > kLongFunction) ? Effort::Least
+                                                                                     : Effort::Full;
 }
 
 // The subject's function has been through rewrite() already.
-void translate(const Subject& subject, llvm::Module& module, const std::string& name) {
+void translate(const Subject& subject, Tier tier, llvm::Module& module, const std::string& name) {
   const Plan plan(subject);
-  emit_routine(plan, module, name);
+  emit_routine(plan, tier, module, name);
   add_description(plan.frame, module, name + ".frame");
+}
+
+std::string key_of(const std::string& identity, Tier tier) {
+  return identity + (tier == Tier::Draft ? " draft\n" : "\n") + kSourceHash + "\n" + host_identity();
 }
 
 }  // namespace
@@ -62,20 +67,25 @@ std::span<const uint32_t> NativeRoutine::live_scalars(uint32_t resume_point) con
   return {description + bounds[0], description + bounds[1]};
 }
 
-NativeRoutine compile(const Subject& subject, const std::string& identity) {
-  const std::string key = identity + "\n" + kSourceHash + "\n" + host_identity();
+NativeRoutine compile(const Subject& subject, const std::string& identity, Tier tier) {
+  const std::string key = key_of(identity, tier);
   const std::string name = "heddle." + content_hash(key);
   const auto make_object = [&] {
     const DiskCache cache = DiskCache::named("kernels");
     if (std::optional<std::string> cached = cache.find(key)) return std::move(*cached);
-    std::string object = generate_object(effort_for(subject.function),
-                                         [&](llvm::Module& module) { translate(subject, module, name); });
+    std::string object = generate_object(effort_for(subject.function, tier), [&](llvm::Module& module) {
+      translate(subject, tier, module, name);
+    });
     cache.store(key, object);
     return object;
   };
   load_object_once(name, make_object);
-  return {reinterpret_cast<decltype(device::Routine::code)>(find_symbol(name)),
-          static_cast<const uint32_t*>(find_symbol(name + ".frame"))};
+  return {reinterpret_cast<device::Routine::Code*>(find_symbol(name)),
+          static_cast<const uint32_t*>(find_symbol(name + ".frame")), tier};
+}
+
+bool is_cached(const std::string& identity) {
+  return DiskCache::named("kernels").find(key_of(identity, Tier::Final)).has_value();
 }
 
 }  // namespace heddle::jit

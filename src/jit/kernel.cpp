@@ -48,22 +48,25 @@ CompiledRoutine::CompiledRoutine(CompiledKernel& owner, uint32_t index)
   const ptx::Module& module = kernel.program.module();
   const KernelLayout& layout = kernel.layout;
   const device::Dim3 block = kernel.block;
-  std::string identity =
-      fmt::format("module {} kernel {} function {} block {} {} {} clustered {} shared from {}", module.hash,
-                  layout.functions[0], index, block.x, block.y, block.z, kernel.clustered,
-                  layout.dynamic_shared_start - layout.static_shared_bytes);
+  identity_ = fmt::format("module {} kernel {} function {} block {} {} {} clustered {} shared from {}",
+                          module.hash, layout.functions[0], index, block.x, block.y, block.z,
+                          kernel.clustered, layout.dynamic_shared_start - layout.static_shared_bytes);
   if (kernel.instrumenter != nullptr) {
     probes = kernel.instrumenter->instrument(function, {module, layout, locals, block});
-    identity += " instrumented " + hash_of(function);
+    identity_ += " instrumented " + hash_of(function);
   }
   for (const ptx::Instruction& instruction : function.body)
     operations.push_back(find_operation(instruction).value_or(Operation{}));
 
-  native_ = compile(subject(), identity);
+  native_ = compile(subject(), identity_, kernel.tier_for(identity_));
   code = native_.code;
   frame = native_.frame();
   local_bytes = locals.size;
   stack_bytes = locals.stack_bytes;
+}
+
+void CompiledRoutine::optimize() {
+  if (native_.tier == Tier::Draft) code = compile(subject(), identity_, Tier::Final).code;
 }
 
 Subject CompiledRoutine::subject() const {
@@ -86,6 +89,8 @@ CompiledKernel::CompiledKernel(Program& owner, const KernelLayout& whole, device
       block(shape),
       clustered(has_clusters),
       instrumenter(observer),
+      // Instrumented kernels run under schedulers that keep no time.
+      optimizing_(observer != nullptr ? Optimizing::Always : chosen_optimizing()),
       by_function_(owner.module().functions.size()) {
   const ptx::Module& module = program.module();
   const uint32_t index = layout.functions[0];
@@ -104,10 +109,35 @@ CompiledKernel::CompiledKernel(Program& owner, const KernelLayout& whole, device
 
 const CompiledRoutine& CompiledKernel::routine(uint32_t function) {
   if (const CompiledRoutine* known = by_function_[function].load(std::memory_order_acquire)) return *known;
+  const auto start = std::chrono::steady_clock::now();
   const std::lock_guard lock(mutex_);
-  if (by_function_[function] == nullptr)
-    by_function_[function] = routines_.emplace_back(std::make_unique<CompiledRoutine>(*this, function)).get();
+  if (by_function_[function] == nullptr) {
+    const auto& made = routines_.emplace_back(std::make_unique<CompiledRoutine>(*this, function));
+    nanoseconds_to_heat_ += std::ssize(made->function.body) * kDraftNanosecondsPerInstruction;
+    by_function_[function] = made.get();
+  }
+  // The worker that called the function will count this as time spent running.
+  if (entry != nullptr)
+    nanoseconds_to_heat_ += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
   return *by_function_[function];
+}
+
+Tier CompiledKernel::tier_for(const std::string& identity) const {
+  const Optimizing when = optimizing_;
+  return when == Optimizing::Always || (when == Optimizing::WhenHot && is_cached(identity)) ? Tier::Final
+                                                                                            : Tier::Draft;
+}
+
+// The other workers go on with the drafts meanwhile.
+void CompiledKernel::note_time(std::chrono::nanoseconds spent) {
+  if (optimizing_ != Optimizing::WhenHot || (nanoseconds_to_heat_ -= spent.count()) > 0) return;
+  if (optimizing_.exchange(Optimizing::Always) != Optimizing::WhenHot) return;
+  const std::lock_guard lock(mutex_);
+  try {
+    for (const auto& each : routines_) each->optimize();
+  } catch (const Error& error) {
+    print_diagnostic(fmt::format("{} goes on unoptimised: {}", demangle(name), error.what()));
+  }
 }
 
 }  // namespace heddle::jit

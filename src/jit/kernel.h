@@ -26,6 +26,8 @@ class CompiledRoutine final : public device::Routine {
   [[nodiscard]] std::string describe_place(uint32_t instruction) const override;
 
   [[nodiscard]] Subject subject() const;
+  // Puts the final code in the place of a draft.
+  void optimize();
 
   // The routine that a split is running.
   static const CompiledRoutine& of(const device::Split& split);
@@ -42,7 +44,8 @@ class CompiledRoutine final : public device::Routine {
   std::unique_ptr<Probes> probes;     // if it is instrumented
 
  private:
-  NativeRoutine native_;
+  std::string identity_;
+  NativeRoutine native_;  // the first
 };
 
 class CompiledKernel final : public device::Kernel {
@@ -53,6 +56,10 @@ class CompiledKernel final : public device::Kernel {
   // Compiles the function at its first call. It is one of layout.functions.
   const CompiledRoutine& routine(uint32_t function);
 
+  void note_time(std::chrono::nanoseconds spent) override;
+  // For a routine that is about to be compiled.
+  [[nodiscard]] Tier tier_for(const std::string& identity) const;
+
   Program& program;
   const KernelLayout& layout;
   const device::Dim3 block;
@@ -60,6 +67,8 @@ class CompiledKernel final : public device::Kernel {
   Instrumenter* const instrumenter;
 
  private:
+  std::atomic<Optimizing> optimizing_;
+  std::atomic<int64_t> nanoseconds_to_heat_ = kDraftNanoseconds;
   std::mutex mutex_;
   std::vector<std::unique_ptr<CompiledRoutine>> routines_;
   std::vector<std::atomic<const CompiledRoutine*>> by_function_;

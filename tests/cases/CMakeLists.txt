@@ -17,5 +17,5 @@ heddle_cases(*/*)
 foreach(level -O2 -G)
   add_test(NAME cases/tangled${level} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tangled.py" $<TARGET_FILE:heddle_command> ${level})
   set_tests_properties(cases/tangled${level} PROPERTIES LABELS end-to-end
-                       ENVIRONMENT "HEDDLE_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
+                       ENVIRONMENT "HEDDLE_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache;HEDDLE_OPTIMIZE=always")
 endforeach()

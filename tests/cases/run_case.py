@@ -7,6 +7,7 @@ absolute. A line "// nvcc: FLAGS" in the program replaces the default -arch=sm_9
 
 import argparse
 import math
+import os
 import re
 import shlex
 import subprocess
@@ -39,9 +40,16 @@ def main() -> int:
     directive = re.search(r"^// nvcc: (.*)$", args.case.read_text(), re.MULTILINE)
     flags = shlex.split(directive[1] if directive else "-arch=sm_90")
     command = [args.heddle, "run", "-std=c++17", "-O2", *flags, args.case]
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, errors="replace", check=False)
-
     expected = args.case.with_suffix(".expected").read_text()
+    return max(compare(command, expected, optimize) for optimize in ["never", "always"])
+
+
+def compare(command, expected, optimize):
+    print(f"HEDDLE_OPTIMIZE={optimize}")
+    environment = {**os.environ, "HEDDLE_OPTIMIZE": optimize}
+    result = subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, text=True, errors="replace", check=False
+    )
     pairs = zip_longest(result.stdout.splitlines(), expected.splitlines(), fillvalue="")
     differences = [(got, wanted) for got, wanted in pairs if not same_line(got, wanted)]
     for got, wanted in differences:

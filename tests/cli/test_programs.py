@@ -22,6 +22,21 @@ class ProgramTest(HeddleTest):
         self.assertEqual(self.execute("with space/bin/heddle", "run", "./app").stdout, "42 750")
         self.assertIn("Heddle has all that it uses (kernels: 1,", self.heddle("doctor", "./app").stdout)
 
+    def test_a_program_may_exit_while_a_hot_kernel_is_being_compiled(self):
+        source = """#include <unistd.h>
+        __global__ void spin(float* x) { while (*x == 0) x[1 + threadIdx.x] = powf(sinf(x[1]), x[2]); }
+        int main(int, char** argv) {
+          float* x;
+          cudaMalloc(&x, 4096);
+          cudaMemset(x, 0, 4096);
+          spin<<<1, 32>>>(x);
+          usleep(1000 * atoi(argv[1]));
+        }"""
+        self.build("-cudart", "shared", source=source)
+        for milliseconds in range(20, 200, 20):
+            cache = str(self.folder / f"cache-{milliseconds}")
+            self.assertEqual(self.heddle("run", "./app", str(milliseconds), HEDDLE_CACHE_DIR=cache).stderr, "")
+
     def test_a_static_runtime_gets_the_remedy(self):
         self.build()
         self.assert_refused("linked in statically", "-cudart shared")

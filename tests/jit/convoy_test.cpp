@@ -20,6 +20,32 @@ TEST(Convoy, EveryBlockOfAGridRunsOnce) {
   }
 }
 
+// With no barrier or loop, the warps of a 2-D grid are taken by row.
+constexpr const char* kPlaceInGrid = R"(
+  mov.u32 r1, %ntid.x; mad.lo.u32 r2, block, r1, tid; mov.u32 r3, %nctaid.x; mul.lo.u32 r3, r3, r1;
+  mov.u32 r4, %ctaid.y; mov.u32 r5, %ntid.y; mov.u32 r6, %tid.y; mad.lo.u32 r4, r4, r5, r6;
+  mad.lo.u32 r0, r4, r3, r2; mad.wide.u32 d1, r0, 4, data;)";
+
+TEST(Convoy, TakenByRowEveryThreadRunsOnce) {
+  for (const device::Dim3 block : {device::Dim3{32, 4}, {16, 5}, {8, 8}, {64, 2}}) {
+    TestKernel kernel(std::string(kPlaceInGrid) + R"(
+      setp.eq.u32 p1, r2, 77; @p1 exit; ld.global.u32 r7, [d1]; add.u32 r7, r7, r0; st.global.u32 [d1], r7;)",
+                      "", 2);
+    const uint32_t width = 41 * block.x;
+    const uint32_t threads = width * 7 * block.y;
+    for (int launch = 0; launch < 2; ++launch) kernel.run("k", {{41, 7}, block}, kernel.data);
+    EXPECT_EQ(kernel.words(threads + 64, {{41, 7}, block}),
+              tabulate(threads + 64, [&](uint32_t i) { return i < threads && i % width != 77 ? 3 * i : 0; }));
+  }
+}
+
+TEST(Convoy, TakenByRowAFaultNamesItsOwnBlockAndThread) {
+  TestKernel kernel(std::string(kPlaceInGrid) +
+                    "setp.eq.u32 p1, r0, 14 * 1312 + 1000; @p1 st.global.u32 [d1 + 1], r0;");
+  EXPECT_THAT(kernel.failure({{41, 7}, {32, 4}}).message,
+              AllOf(HasSubstr("block (31,3,0)"), HasSubstr("thread (8,2,0)")));
+}
+
 TEST(Convoy, AFaultNamesItsOwnBlockAndThread) {
   TestKernel kernel(R"(bar.sync 0; mad.lo.u32 r1, block, 128, tid; setp.eq.u32 p1, r1, 7013;
                        @p1 st.global.u32 [own + 1], r1; bar.sync 0;)");

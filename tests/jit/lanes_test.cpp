@@ -247,6 +247,32 @@ TEST(Lanes, SomeLanesCanMergeBitsIntoWhatTheyHold) {
   }
 }
 
+// r2 is written on both ways and read on the second, r3 on one, and r4 is of no use after its own.
+TEST(Lanes, EachTakesItsOwnWayThroughShortBranches) {
+  TestKernel kernel(R"(
+    cvt.rn.f32.u32 r1, tid; mov.f32 r2, 3.0; mov.f32 r3, 100.0; rem.u32 r5, tid, 3; setp.eq.u32 p1, r5, 0;
+    @p1 bra THIRD; add.f32 r2, r2, r1; bra JOIN;
+    THIRD: add.f32 r4, r1, 1.0; mul.rn.f32 r2, r2, r4; mov.f32 r3, 200.0;
+    JOIN: setp.lt.f32 p2, r2, 20.0; @!p2 bra LARGE; add.f32 r3, r3, 1000.0;
+    LARGE: @p2 bra DONE; add.f32 r3, r3, 0.5; setp.eq.u32 p2, 0, 0; add.f32 r3, r3, 0.5;
+    DONE: add.f32 r2, r2, r3; cvt.rzi.u32.f32 r0, r2; st.global.u32 [own], r0;)");
+  EXPECT_EQ(kernel.words(45, {{1}, {45}}), tabulate(45, [](uint32_t i) {
+              const uint32_t first = i % 3 == 0 ? 3 * (i + 1) : 3 + i;
+              return first + (i % 3 == 0 ? 200 : 100) + (first < 20 ? 1000 : 1);
+            }));
+}
+
+// The first access to an array goes the slow way, which copies only what the active lanes read.
+TEST(Lanes, RowsThatReadTheSameWordsMayHaveDifferentLanesActive) {
+  TestKernel kernel(R"(
+    mov.u32 r1, %tid.y; add.u32 r2, r1, tid; and.b32 r2, r2, 1; setp.eq.u32 p1, r2, 0; @p1 exit;
+    ld.global.u32 r0, [own + 4096]; mad.wide.u32 own, r1, 64, own; st.global.u32 [own], r0;)");
+  const std::vector<uint32_t> row = tabulate(16, [](uint32_t i) { return 100 + i; });
+  std::ranges::copy(std::as_bytes(std::span(row)), kernel.bytes(kernel.data + 4096, 64).data());
+  EXPECT_EQ(kernel.words(64, {{1}, {16, 4}}),
+            tabulate(64, [](uint32_t i) { return (i + i / 16) % 2 != 0 ? 100 + i % 16 : 0; }));
+}
+
 // The same sum is computed twice, and only one of them can see that its factor is saturated.
 TEST(Lanes, RoundingDownASaturatedProductIsExact) {
   const std::vector<uint32_t> differences = TestKernel(R"(

@@ -30,8 +30,10 @@ std::string name_of_segment(size_t segment) { return "segment." + std::to_string
 // For one segment, which may be the whole routine.
 class RoutineEmitter {
  public:
-  RoutineEmitter(const Plan& plan, llvm::Module& module, const std::string& name, size_t segment)
+  RoutineEmitter(const Plan& plan, Tier tier, llvm::Module& module, const std::string& name, size_t segment)
       : plan_(plan),
+        is_final_(tier == Tier::Final),
+        converges_(plan.converged && is_final_),
         segment_(segment),
         blocks_(plan.graph.blocks),
         code_(module, name),
@@ -43,14 +45,15 @@ class RoutineEmitter {
     Value* lanes = dispatcher_.starting_lanes();
     if (segment_ != 0) {
       ir_.CreateUnreachable();
-    } else if (plan_.converged && lanes == all_) {
+    } else if (converges_ && lanes == all_) {
       enter_converged(0);
     } else {
-      if (plan_.converged) code_.leave_if(ir_.CreateICmpEQ(lanes, all_), [&] { enter_converged(0); });
+      if (converges_) code_.leave_if(ir_.CreateICmpEQ(lanes, all_), [&] { enter_converged(0); });
       enter(0, lanes);
     }
+    // Another segment, or a draft, may have left a warp at any of these.
     for (const BlockId id : plan_.frame.resume_points) {
-      if (plan_.segments.count() > 1 && id != 0) resume_at(id, Version::General);
+      if (id != 0) resume_at(id, Version::General);
     }
 
     std::vector<std::pair<llvm::Instruction*, llvm::PHINode*>> stand_ins;
@@ -70,7 +73,7 @@ class RoutineEmitter {
       }
     }
     for (const auto& [stand_in, phi] : stand_ins) Code::replace(stand_in, phi);
-    if (!plan_.subject.is_instrumented) tighten_loops();
+    if (is_final_ && !plan_.subject.is_instrumented) tighten_loops();
     code_.finish();
   }
 
@@ -113,7 +116,7 @@ class RoutineEmitter {
   // Lanes come together where some have waited, and after a wait for other splits.
   [[nodiscard]] bool can_converge_at(BlockId id) const {
     const bool is_resumed = id != 0 && std::ranges::binary_search(plan_.frame.resume_points, id);
-    return plan_.converged && (plan_.frame.waiting_masks[id] != 0 || is_resumed) &&
+    return converges_ && (plan_.frame.waiting_masks[id] != 0 || is_resumed) &&
            std::ranges::none_of(blocks_[id].live_in, [&](RegisterId reg) { return plan_.differs(reg); });
   }
 
@@ -133,7 +136,7 @@ class RoutineEmitter {
   void emit_body(BlockId id, Version version, Value* active) {
     const BasicBlock& block = blocks_[id];
     Registers registers(code_, plan_, version, id, active);
-    run_lanes_ahead(registers, id);
+    if (is_final_) run_lanes_ahead(registers, id);
     Value* must_yield = emit_nodes(registers);
     switch (block.ending) {
       case BasicBlock::Ending::Jump: break;
@@ -276,6 +279,8 @@ class RoutineEmitter {
   Value* waiting_at(BlockId id) { return code_.load_word(code_.frame, plan_.frame.waiting_masks[id]); }
 
   const Plan& plan_;
+  const bool is_final_;
+  const bool converges_;
   const size_t segment_;
   const std::vector<BasicBlock>& blocks_;
   std::map<BlockId, std::vector<llvm::BasicBlock*>> emitted_;  // for each of those, in both versions
@@ -300,11 +305,11 @@ void emit_way_in(const Plan& plan, Code& code, size_t first, size_t end) {
 
 }  // namespace
 
-void emit_routine(const Plan& plan, llvm::Module& module, const std::string& name) {
+void emit_routine(const Plan& plan, Tier tier, llvm::Module& module, const std::string& name) {
   const Segments& segments = plan.segments;
-  if (segments.count() == 1) return RoutineEmitter(plan, module, name, 0).emit();
+  if (segments.count() == 1) return RoutineEmitter(plan, tier, module, name, 0).emit();
   for (size_t segment = 0; segment < segments.count(); ++segment) {
-    RoutineEmitter(plan, module, name_of_segment(segment), segment).emit();
+    RoutineEmitter(plan, tier, module, name_of_segment(segment), segment).emit();
     module.getFunction(name_of_segment(segment))->setLinkage(llvm::Function::InternalLinkage);
   }
   Code code(module, name);

@@ -1,4 +1,5 @@
 heddle_tests(instructions LIBRARIES instruction_probes)
+heddle_tests_on_drafts(instructions)
 
 # Nearly all the time goes into compiling kernels, so the suite runs as two halves side by side.
 get_test_property(instructions ENVIRONMENT environment)
