@@ -123,7 +123,7 @@ Progress Block::disband_convoy(Yield yield) {
   state_.convoy = {.current = state_.convoy.current};
   live_warps_ = std::ranges::count_if(warps(), [&](const auto& warp) { return warp->live() != 0; });
   for (const auto& warp : before) {
-    if (warp->live() != 0) warp->wait_at_barrier();
+    if (warp->live() != 0 && !warp->gave_way()) warp->wait_at_barrier();
   }
   Progress progress = warps_[last]->resume_after(yield);
   for (const auto& warp : after) progress = std::max(progress, take_turn(*warp));

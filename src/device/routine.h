@@ -47,17 +47,22 @@ struct SplitState {
   // Set only during a convoy.
   SplitState* next = nullptr;
   std::byte* frame = nullptr;
+  uint32_t gave_way = 0;  // whether its last turn ended in that, rather than at a barrier
 };
 
 // In a convoy a kernel's routine does not return when a warp exits or reaches a plain barrier with all its
 // lanes. It goes on to the next warp, after the last to the next round, and after the last round to the
 // next block along x. Any other yield ends the convoy, and leaves the rest to the engine. A routine that
 // cannot yield may take the warps of those blocks in any order.
+//
+// A warp may also give way in a loop, and go on in the next round. If another is then at a barrier, the
+// convoy ends with that round.
 struct Convoy {
   SplitState* first = nullptr;    // null unless one is under way
   SplitState* current = nullptr;  // null once the last block has finished
   uint32_t is_starting = 0;       // whether this round starts each warp, rather than resumes it
   uint32_t has_arrivals = 0;      // whether some warp of this round is at the barrier
+  uint32_t has_given_way = 0;     // whether some has done that
   uint32_t first_x = 0;           // of its blocks
   uint32_t last_x = 0;
 };

@@ -28,6 +28,7 @@ void Warp::prepare(const Routine& entry, LaneMask lanes) {
   main_.warp_lanes = lanes;
   main_.depth = 0;
   main_.polls = 0;
+  main_.gave_way = 0;
   main_.push(entry, lanes, 0, entry.stack_bytes);
   local_.bytes_per_lane = 0;
   if (entry.local_bytes != 0) grow_local_memory(entry.local_bytes);

@@ -58,6 +58,7 @@ class Warp {
     return &main_;
   }
   void leave_convoy() { main_.next = nullptr; }
+  [[nodiscard]] bool gave_way() const { return main_.gave_way != 0; }
   // Its routine has stopped with all its lanes at a plain barrier.
   inline void wait_at_barrier();
 

@@ -53,6 +53,29 @@ TEST(Convoy, AFaultNamesItsOwnBlockAndThread) {
               AllOf(HasSubstr("block (54,0,0)"), HasSubstr("thread (101,0,0)")));
 }
 
+// The warps of a block take such a loop's turns together, until some have no more and go on to the barrier.
+TEST(Convoy, WarpsLeaveAGridStrideLoopAtDifferentTurnsAndMeetAtTheBarrier) {
+  constexpr uint32_t kStride = 5 * 128;
+  for (const uint32_t count :
+       {0U, 32U, 3 * kStride, 3 * kStride + 160, 3 * kStride + 250, 200'000 * kStride + 64}) {
+    TestKernel kernel(fmt::format(R"(
+      .shared .b32 sum; setp.eq.u32 p1, tid, 0; @p1 st.shared.u32 [sum], 0; bar.sync 0;
+      mov.u32 r1, %nctaid.x; mov.u32 r2, %ntid.x; mul.lo.u32 r3, r1, r2; mad.lo.u32 r4, block, r2, tid;
+      setp.ge.u32 p1, r4, {0}; @p1 bra DONE;
+      TURN: ld.global.u32 r5, [own + 8192]; add.u32 r0, r0, r5; add.u32 r0, r0, 1;
+      add.u32 r4, r4, r3; setp.lt.u32 p1, r4, {0}; @p1 bra TURN;
+      DONE: red.shared.add.u32 [sum], r0; bar.sync 0; ld.shared.u32 r0, [sum]; st.global.u32 [own], r0; bar.sync 0;)",
+                                  count));
+    EXPECT_EQ(kernel.words(kStride, {{5}, {128}}),
+              tabulate(kStride,
+                       [&](uint32_t i) {
+                         return count / kStride * 128 +
+                                std::min(count % kStride - std::min(count % kStride, i / 128 * 128), 128U);
+                       }))
+        << count;
+  }
+}
+
 // In block b, warp b % 4 runs out of fuel in round b % 3, and warp 3 exits after the first barrier.
 TEST(Convoy, AWarpThatIsPreemptedStillMeetsTheOthersAtTheirBarriers) {
   TestKernel kernel(R"(

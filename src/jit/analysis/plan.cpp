@@ -1,5 +1,6 @@
 #include "jit/analysis/plan.h"
 
+#include "jit/analysis/grid_stride.h"
 #include "jit/analysis/loop_exits.h"
 #include "jit/analysis/nan_bits.h"
 #include "jit/analysis/short_branches.h"
@@ -45,6 +46,7 @@ Plan::Plan(Subject function)
       general(subject, graph),
       converged(find_converged_shapes(subject, graph, general)),
       innermost_loops(find_innermost_loops(graph)),
+      strides_grid(find_grid_stride_loops(subject, graph, innermost_loops)),
       segments(subject.function, graph),
       frame(plan_frame(subject, graph, segments, general, shapes_in(Version::Converged))),
       roots(subject, graph),
@@ -52,6 +54,15 @@ Plan::Plan(Subject function)
       strip_lanes(choose_strip_lanes(graph)),
       transient(find_transient_registers(graph, frame, strip_lanes, subject.registers.size())),
       warp_order(choose_warp_order(subject, graph, shapes_in(Version::Converged))) {}
+
+bool Plan::gives_way(BlockId id) const {
+  const BasicBlock& block = graph.blocks[id];
+  if (block.ending != BasicBlock::Ending::Latch || !strides_grid[id] || warp_order == WarpOrder::None)
+    return false;
+  // They take turns anyway in a loop that polls or waits.
+  return block.out_of_fuel == device::Yield::Preempted &&
+         std::ranges::none_of(&graph.blocks[block.successors[0]], &block, &BasicBlock::may_yield);
+}
 
 uint32_t Plan::resume_point(Version version, BlockId id) const {
   const std::vector<BlockId>& points = frame.resume_points;

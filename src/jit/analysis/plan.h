@@ -38,6 +38,9 @@ struct Plan {
     return version == Version::Converged && transient[reg];
   }
 
+  // Whether a converged warp lets the others of its convoy have a turn when it comes to the block's end.
+  [[nodiscard]] bool gives_way(BlockId id) const;
+
   // Those of the converged version are numbered after the others.
   [[nodiscard]] uint32_t resume_point(Version version, BlockId id) const;
   [[nodiscard]] std::pair<Version, BlockId> resumed_at(uint32_t point) const;
@@ -47,6 +50,7 @@ struct Plan {
   const Shapes general;
   const std::optional<Shapes> converged;
   const std::vector<Loop> innermost_loops;
+  const std::vector<bool> strides_grid;  // by basic block
   const Segments segments;
   const FramePlan frame;
   const Roots roots;

@@ -31,4 +31,28 @@ WarpOrder choose_warp_order(const Subject& subject, const Graph& graph, const Sh
   return suits ? WarpOrder::ByRow : WarpOrder::ByBlock;
 }
 
+std::vector<std::vector<BlockId>> find_likely_origins(const Graph& graph) {
+  constexpr size_t kMostOrigins = 2;
+  std::vector<BlockId> starts;
+  for (const BasicBlock& block : graph.blocks) {
+    if (block.ending == BasicBlock::Ending::Barrier) starts.push_back(block.successors[0]);
+  }
+  const std::vector<unsigned> depths = find_loop_depths(graph);
+  std::ranges::sort(starts, std::greater(), [&](BlockId id) { return std::pair(depths[id], id); });
+  std::vector<std::vector<BlockId>> origins(graph.blocks.size());
+  for (const BlockId start : starts) {
+    for (std::vector<BlockId> pending{start}; !pending.empty();) {
+      const BlockId id = pending.back();
+      pending.pop_back();
+      if (!is_block(id) || origins[id].size() == kMostOrigins || std::ranges::count(origins[id], start) != 0)
+        continue;
+      origins[id].push_back(start);
+      const BasicBlock& block = graph.blocks[id];
+      if (block.ending != BasicBlock::Ending::Barrier)
+        pending.insert(pending.end(), block.successors.begin(), block.successors.end());
+    }
+  }
+  return origins;
+}
+
 }  // namespace heddle::jit

@@ -17,4 +17,8 @@ bool runs_convoys(const Subject& subject);
 
 WarpOrder choose_warp_order(const Subject& subject, const Graph& graph, const Shapes& shapes);
 
+// For each basic block, the one or two after a barrier that a warp is likeliest to have come to it from. The
+// next warp of the convoy is probably waiting there.
+std::vector<std::vector<BlockId>> find_likely_origins(const Graph& graph);
+
 }  // namespace heddle::jit

@@ -1,5 +1,7 @@
 #include "jit/emit/bounds.h"
 
+#include "jit/emit/prefetch.h"
+
 namespace heddle::jit {
 namespace {
 
@@ -89,34 +91,6 @@ bool is_known_aligned(const AccessGroup& group, unsigned lane) {
          (shape.known + shape.offset(lane) + group.site.anchor) % group.site.alignment == 0;
 }
 
-// Whether an access just before the current one has the same address.
-bool is_repeated(const Registers& registers) {
-  constexpr size_t kLookBack = 32;
-  const ptx::Value& address = address_operand(*registers.node().instruction);
-  for (size_t at = registers.position; at-- > registers.position - std::min(registers.position, kLookBack);) {
-    const Node& node = registers.block.nodes[at];
-    if (node.defines(address.index)) break;
-    if (!is_access(*node.instruction)) continue;
-    const ptx::Value& earlier = address_operand(*node.instruction);
-    if (earlier.kind == address.kind && earlier.index == address.index && earlier.bits == address.bits)
-      return true;
-  }
-  return false;
-}
-
-// The blocks of a 2-D grid walk along many rows at once, more than the host's own prefetchers follow. Those
-// of a 1-D grid, and warps that are taken by row, go along a few, faster.
-void prefetch(Registers& registers, Value* start, int64_t bytes) {
-  constexpr int64_t kLine = 64;
-  const device::Dim3 block = registers.plan.subject.block;
-  const bool streams = block.volume() == block.x || registers.plan.warp_order == WarpOrder::ByRow;
-  const int64_t ahead = (streams ? 32 : 4) * kLine;
-  for (int64_t offset = 0; offset < bytes; offset += kLine) {
-    emit_prefetch(registers.code.ir, registers.code.at(start, ahead + offset),
-                  registers.node().instruction->opcode == ptx::Opcode::St);
-  }
-}
-
 AddressPattern pattern_of(const Shape& shape) {
   AddressPattern pattern{.overflow_step = shape.overflow.step};
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -149,8 +123,7 @@ CheckedPieces check_pieces(Registers& registers, const AccessGroup& group, const
   for (unsigned first = 0; first < pieces.distinct() * pieces.lanes; first += pieces.lanes) {
     const auto [host, is_valid] = check_run(registers, group, base, first, bytes);
     checked.hosts.push_back(host);
-    if (group.site.space == Space::Global && !is_repeated(registers))
-      prefetch(registers, host, pieces.stride * pieces.lanes);
+    prefetch_after(registers, group, host);
     checked.is_valid = ir.CreateAnd(checked.is_valid, is_valid);
   }
   checked.hosts.resize(pieces.count(), checked.hosts[0]);

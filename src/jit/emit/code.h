@@ -43,6 +43,9 @@ class Code {
   llvm::Value* at(const device::ValueSlot& slot, int64_t offset = 0) {
     return at(slot.area == device::ValueSlot::Area::Frame ? frame : scratch, slot.offset + offset);
   }
+  llvm::Value* at(const device::ValueSlot& slot, llvm::Value* lane) {
+    return ir.CreateGEP(ir.getIntNTy(8 * slot.bytes), at(slot), lane);
+  }
   llvm::LoadInst* load(llvm::Type* type, llvm::Value* address);
   llvm::StoreInst* store(llvm::Value* value, llvm::Value* address);
   llvm::Value* load_word(llvm::Value* base, size_t offset) { return load(ir.getInt32Ty(), at(base, offset)); }

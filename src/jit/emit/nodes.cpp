@@ -163,12 +163,16 @@ Values lower_node(Registers& registers, const Instruction& instruction, const Va
   return lowering.values;
 }
 
-Value* emit_nodes(Registers& registers) {
+Value* emit_nodes(Registers& registers, const Precomputed& precomputed) {
   const std::vector<Node>& nodes = registers.block.nodes;
   LoadEmitter loads(registers);
   for (size_t& position = registers.position; position < nodes.size(); ++position) {
     const Node& node = nodes[position];
     if (registers.queue.size() >= kLongestQueue) registers.flush();
+    if (const auto found = precomputed.find(position); found != precomputed.end()) {
+      for (const auto& [value, slot] : found->second) registers.define(value, slot);
+      continue;
+    }
     if (node.operation && try_inline_collective(registers)) continue;
     if (position + 1 == nodes.size() && registers.block.ending == BasicBlock::Ending::Suspend)
       return emit_operation(registers, true);

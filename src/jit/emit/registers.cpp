@@ -27,10 +27,11 @@ bool is_queued_step(const Node& node, const NodeShapes& shapes) {
 
 Scalars uniform_scalars(Value* value, const Shape& shape) { return {shape, {value, value, value, value}}; }
 
-Registers::Registers(Code& into, const Plan& whole, Version which, BlockId id, Value* lanes)
+Registers::Registers(Code& into, const Plan& whole, Version which, BlockId block_id, Value* lanes)
     : code(into),
       plan(whole),
       version(which),
+      id(block_id),
       block(whole.graph.blocks[id]),
       active(lanes),
       queue(into, whole.strip_lanes[id], whole.subject.row_lanes(), lanes),

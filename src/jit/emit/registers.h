@@ -19,11 +19,12 @@ struct Verdict {
 
 class Registers {
  public:
-  Registers(Code& code, const Plan& plan, Version version, BlockId id, llvm::Value* active);
+  Registers(Code& code, const Plan& plan, Version version, BlockId block_id, llvm::Value* active);
 
   Code& code;
   const Plan& plan;
   const Version version;
+  const BlockId id;
   const BasicBlock& block;
   llvm::Value* const active;
   StripQueue queue;

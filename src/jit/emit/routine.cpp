@@ -8,8 +8,7 @@
 
 #include "jit/emit/convoy.h"
 #include "jit/emit/hot_loop.h"
-#include "jit/emit/nodes.h"
-#include "jit/emit/run_ahead.h"
+#include "jit/emit/lane_by_lane.h"
 
 namespace heddle::jit {
 namespace {
@@ -36,6 +35,7 @@ class RoutineEmitter {
         converges_(plan.converged && is_final_),
         segment_(segment),
         blocks_(plan.graph.blocks),
+        origins_(converges_ ? find_likely_origins(plan.graph) : decltype(origins_){}),
         code_(module, name),
         ir_(code_.ir),
         all_(ir_.getInt32(device::kAllLanes)),
@@ -62,6 +62,7 @@ class RoutineEmitter {
       llvm::PHINode* entering = entering_.at({id, version});
       ir_.SetInsertPoint(entering->getParent());
       const llvm::BasicBlock& newest = code_.function->back();
+      expect_next_warp(id);
       if (version == Version::Converged) {
         emit_body(id, version, all_);
       } else {
@@ -74,6 +75,7 @@ class RoutineEmitter {
     }
     for (const auto& [stand_in, phi] : stand_ins) Code::replace(stand_in, phi);
     if (is_final_ && !plan_.subject.is_instrumented) tighten_loops();
+    dispatcher_.add_shortcuts();
     code_.finish();
   }
 
@@ -82,6 +84,14 @@ class RoutineEmitter {
     BlockId target;
     Value* lanes;
   };
+
+  void expect_next_warp(BlockId id) {
+    if (!converges_) return;
+    std::vector<uint32_t> points;
+    for (const BlockId origin : origins_[id])
+      points.push_back(plan_.resume_point(Version::Converged, origin));
+    dispatcher_.expect(std::move(points));
+  }
 
   void tighten_loops() {
     std::vector<std::vector<llvm::BasicBlock*>> loops;
@@ -135,8 +145,8 @@ class RoutineEmitter {
 
   void emit_body(BlockId id, Version version, Value* active) {
     const BasicBlock& block = blocks_[id];
+    if (is_final_) try_lane_by_lane(id, version, active);
     Registers registers(code_, plan_, version, id, active);
-    if (is_final_) run_lanes_ahead(registers, id);
     Value* must_yield = emit_nodes(registers);
     switch (block.ending) {
       case BasicBlock::Ending::Jump: break;
@@ -153,9 +163,22 @@ class RoutineEmitter {
             },
             Odds::Rare);
         break;
-      case BasicBlock::Ending::Latch: burn_fuel(registers);
+      case BasicBlock::Ending::Latch:
+        burn_fuel(registers);
+        if (version == Version::Converged && plan_.gives_way(id)) give_way(registers);
     }
     follow(registers, 0);
+  }
+
+  // If that suits the block, it is emitted so, and the builder is left where that fails.
+  void try_lane_by_lane(BlockId id, Version version, Value* active) {
+    if (!suits_lane_by_lane(plan_, id)) return;
+    Registers registers(code_, plan_, version, id, active);
+    const std::optional<LaneByLane> loads = load_lane_by_lane(registers);
+    if (!loads) return;
+    emit_nodes(registers, loads->results);
+    emit_branch(registers);
+    ir_.SetInsertPoint(loads->fallback);
   }
 
   void burn_fuel(const Registers& registers) {
@@ -170,6 +193,14 @@ class RoutineEmitter {
           dispatcher_.return_with(why);
         },
         Odds::Rare);
+  }
+
+  void give_way(const Registers& registers) {
+    code_.leave_if(dispatcher_.is_in_convoy(), [&] {
+      note_place(registers, Version::Converged);
+      dispatcher_.expect({plan_.resume_point(Version::Converged, registers.block.successors[0])});
+      dispatcher_.give_way();
+    });
   }
 
   void emit_barrier(const Registers& registers) {
@@ -273,7 +304,9 @@ class RoutineEmitter {
     if (!resume_points_.insert(point).second) return;
     const Builder::InsertPointGuard here(ir_);
     dispatcher_.add_resume_point(point);
-    enter(id, version == Version::General ? dispatcher_.resuming_lanes() : all_, version);
+    enter(id,
+          version == Version::General ? code_.load_word(code_.frame, offsetof(FrameHeader, entering)) : all_,
+          version);
   }
 
   Value* waiting_at(BlockId id) { return code_.load_word(code_.frame, plan_.frame.waiting_masks[id]); }
@@ -283,6 +316,7 @@ class RoutineEmitter {
   const bool converges_;
   const size_t segment_;
   const std::vector<BasicBlock>& blocks_;
+  const std::vector<std::vector<BlockId>> origins_;
   std::map<BlockId, std::vector<llvm::BasicBlock*>> emitted_;  // for each of those, in both versions
   Code code_;
   Builder& ir_;

@@ -122,17 +122,13 @@ void StripQueue::emit_loop() {
   ir.SetInsertPoint(after);
 }
 
-Value* StripQueue::address(const ValueSlot& slot, Strip strip) {
-  return code_.ir.CreateGEP(code_.ir.getIntNTy(8 * slot.bytes), code_.at(slot), strip.first);
-}
-
 Value* StripQueue::read(const Held& held, Strip strip) {
   if (const auto* queued = std::get_if<Queued>(&held)) return entries_[queued->step].results[queued->result];
   if (const auto* masked = std::get_if<Masked>(&held)) return spread(masked->lanes, strip);
   if (const auto* whole = std::get_if<Whole>(&held)) return whole->lanes;
   if (const auto* scalars = std::get_if<Scalars>(&held)) return spread(*scalars, strip);
   const auto& slot = std::get<ValueSlot>(held);
-  return code_.load(code_.vector_type(8 * slot.bytes, strip.lanes), address(slot, strip));
+  return code_.load(code_.vector_type(8 * slot.bytes, strip.lanes), code_.at(slot, strip.first));
 }
 
 Value* StripQueue::spread(const Scalars& scalars, Strip strip) {
@@ -192,7 +188,7 @@ void StripQueue::write(const Output& output, Strip strip) {
     return;
   }
   if (output.sparing) value = ir.CreateSelect(spread(active_, strip), value, read(output.slot, strip));
-  code_.store(value, address(output.slot, strip));
+  code_.store(value, code_.at(output.slot, strip.first));
 }
 
 }  // namespace heddle::jit

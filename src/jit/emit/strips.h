@@ -101,7 +101,6 @@ class StripQueue {
   Strip whole_warp() { return {code_.ir.getInt64(0), device::kWarpSize}; }
   void emit(Strip strip);
   void emit_loop();
-  llvm::Value* address(const device::ValueSlot& slot, Strip strip);
   llvm::Value* read(const Held& held, Strip strip);
   llvm::Value* spread(const Scalars& scalars, Strip strip);
   llvm::Value* spread(llvm::Value* mask, Strip strip);
