@@ -10,6 +10,9 @@ namespace {
 // A worker takes about this much at a time: enough to hide the lock, and the cost of waking another.
 constexpr uint64_t kBatchNanoseconds = 30'000;
 
+// A grid is shared if each worker gets this much. In a run of launches, the others are still awake.
+constexpr uint64_t kShareNanoseconds = 4'000;
+
 // Another cluster starts after each that polls, but only after this many that are merely slow.
 constexpr unsigned kPatience = 64;
 
@@ -26,13 +29,16 @@ uint64_t start_of_share(const Grid& grid, unsigned share) {
 
 }  // namespace
 
-// Each worker begins with the same share of every large grid, whose data its caches may still hold.
+// Each worker begins with the same share of every grid, whose data its caches may still hold.
 void RunQueue::add(std::shared_ptr<Grid> grid) {
   grid->clusters = cluster_grid(grid->launch).volume();
   const Kernel& kernel = *grid->launch.kernel;
   const uint64_t cost = kernel.nanoseconds_per_cluster.load(std::memory_order_relaxed);
-  if (cost != 0 && !kernel.may_wait_for_other_blocks && grid->clusters / workers_ > kBatchNanoseconds / cost)
-    grid->shares = workers_;
+  if (!kernel.may_wait_for_other_blocks) {
+    const uint64_t most = std::min<uint64_t>(workers_, grid->clusters);
+    grid->shares = std::clamp<uint64_t>(
+        std::min<uint64_t>(grid->clusters, UINT32_MAX) * cost / kShareNanoseconds, 1, most);
+  }
   for (unsigned share = 0; share < grid->shares; ++share)
     grid->unstarted.emplace(start_of_share(*grid, share + 1), start_of_share(*grid, share));
   open(grid);
