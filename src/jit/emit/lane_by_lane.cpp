@@ -59,7 +59,11 @@ std::optional<Slice> find_slice(const Registers& registers) {
       continue;
     }
     slice[at];
-    gathers += is_load ? 1 : 0;
+    // Lanes that are side by side until they part are still near each other.
+    gathers +=
+        is_load && registers.plan.shapes_in(Version::Converged).of_block(registers.id)[at].back().is_varying
+            ? 1
+            : 0;
     for (uint32_t i = 0; i < values.size(); ++i) {
       if (node.writes(values[i])) from_slice[values[i].index] = {at, i};
     }

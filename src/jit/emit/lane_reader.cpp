@@ -94,7 +94,9 @@ Vectors read_strip(llvm::IRBuilder<>& ir, llvm::Function* reader, const LaneRead
   for (uint64_t run = first; run < first + vector_lanes(); run += kLanes) {
     llvm::SmallVector<Value*, kLanes> addresses;
     for (uint64_t lane = run; lane < run + kLanes; ++lane)
-      addresses.push_back(ir.CreatePtrAdd(reader->getArg(kHost), offset_of(ir, reader, lane)));
+      addresses.push_back(ir.CreatePtrAdd(reader->getArg(kHost), kind.stride != 0
+                                                                     ? ir.getInt64(lane * kind.stride)
+                                                                     : offset_of(ir, reader, lane)));
     const Vectors results =
         kind.elements == 1 ? read_single(ir, addresses, kind) : read_four_words(ir, addresses);
     for (unsigned element = 0; element < kind.elements; ++element) runs[element].push_back(results[element]);
@@ -117,8 +119,8 @@ Value* permute_two(llvm::IRBuilderBase& ir, Value* low, Value* high, Value* from
 }
 
 llvm::Function* lane_reader(llvm::Module& module, const LaneReader& kind) {
-  const std::string name =
-      fmt::format("read.{}.{}.{}.{}", kind.element_bytes, kind.is_signed, kind.register_bytes, kind.elements);
+  const std::string name = fmt::format("read.{}.{}.{}.{}.{}", kind.element_bytes, kind.is_signed,
+                                       kind.register_bytes, kind.elements, kind.stride);
   if (llvm::Function* known = module.getFunction(name)) return known;
   llvm::IRBuilder<> ir(module.getContext());
   llvm::SmallVector<llvm::Type*> parameters(kRegisters + kind.elements, ir.getPtrTy());
@@ -136,7 +138,8 @@ llvm::Function* lane_reader(llvm::Module& module, const LaneReader& kind) {
       ir.CreateAlignedStore(lanes, place, llvm::Align(kind.register_bytes), true);
     };
     auto* next = llvm::BasicBlock::Create(module.getContext(), "", function);
-    if (kind.elements == 1 && kind.element_bytes == 4 && kind.register_bytes == 4 && host_can_permute()) {
+    if (kind.elements == 1 && kind.element_bytes == 4 && kind.register_bytes == 4 && kind.stride == 0 &&
+        host_can_permute()) {
       auto* far = llvm::BasicBlock::Create(module.getContext(), "", function);
       put(0, read_near(ir, function, first, far));
       ir.CreateBr(next);

@@ -12,7 +12,8 @@ struct LaneReader {
   unsigned element_bytes;
   bool is_signed;
   unsigned register_bytes;
-  unsigned elements;  // 1, or 4 adjacent words
+  unsigned elements;    // 1, or 4 adjacent words
+  uint32_t stride = 0;  // if each lane's offset is known to be so much more than the last's, from 0
 };
 
 // Lane l of the result is word from[l] of the two vectors together, which have vector_lanes() each. Needs

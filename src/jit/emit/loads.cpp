@@ -45,6 +45,15 @@ bool is_compact(const AccessGroup& group, const Spread& spread) {
   });
 }
 
+// 0 unless the offsets are known to rise evenly.
+uint32_t stride_of(const Spread& spread) {
+  const std::vector<uint32_t>& offsets = spread.known_offsets;
+  for (size_t lane = 0; lane < offsets.size(); ++lane) {
+    if (offsets[lane] != lane * offsets[1]) return 0;
+  }
+  return offsets.empty() ? 0 : offsets[1];
+}
+
 }  // namespace
 
 void LoadEmitter::emit() {
@@ -185,8 +194,8 @@ void LoadEmitter::read_lanes(const AccessGroup& group, const Spread& spread) {
     for (const Element& element : left.first(count)) arguments.push_back(code_.at(element.slot));
     const AccessPart& part = *left[0].part;
     const bool extends_sign = part.is_signed != 0 && part.element_bytes < left[0].slot.bytes;
-    ir_.CreateCall(lane_reader(*code_.function->getParent(),
-                               {part.element_bytes, extends_sign, left[0].slot.bytes, count}),
+    ir_.CreateCall(lane_reader(*code_.function->getParent(), {part.element_bytes, extends_sign,
+                                                              left[0].slot.bytes, count, stride_of(spread)}),
                    arguments);
     left = left.subspan(count);
   }

@@ -2,6 +2,9 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/PatternMatch.h>
+
+#include <cmath>
 
 #include "jit/backend.h"
 
@@ -59,6 +62,19 @@ Value* fraction(const Lowering& l, Value* x) {
 Value* scale(const Lowering& l, Value* x, Value* exponent) {
   return call(l, intrinsic::x86_avx512_mask_scalef_ps_512,
               {x, exponent, x, all_lanes(l), l.ir.getInt32(kAsUsual)});
+}
+
+Value* extreme(const Lowering& l, Value* a, Value* b, bool is_min) {
+  // The instruction would let a signalling NaN win.
+  const auto quiet = [&](Value* x) {
+    return llvm::PatternMatch::match(x, llvm::PatternMatch::m_NonNaN())
+               ? x
+               : replace_nans(l, x, Lowering::real(x, NAN));
+  };
+  constexpr unsigned kWithItsOwnSign = 4;
+  return call(l, intrinsic::x86_avx512_mask_range_ps_512,
+              {quiet(a), quiet(b), l.ir.getInt32(kWithItsOwnSign | (is_min ? 0 : 1)), a, all_lanes(l),
+               l.ir.getInt32(kAsUsual)});
 }
 
 Value* replace_nans(const Lowering& l, Value* x, Value* replacement) {

@@ -14,6 +14,8 @@ llvm::Value* round_directed(const Lowering& l, llvm::Value* a, llvm::Value* b, l
 llvm::Value* fraction(const Lowering& l, llvm::Value* x);
 // x * 2^exponent, where that is a whole number or an infinity.
 llvm::Value* scale(const Lowering& l, llvm::Value* x, llvm::Value* exponent);
+// A NaN loses to a number, and -0 is less than +0.
+llvm::Value* extreme(const Lowering& l, llvm::Value* a, llvm::Value* b, bool is_min);
 llvm::Value* replace_nans(const Lowering& l, llvm::Value* x, llvm::Value* replacement);
 
 }  // namespace heddle::jit::avx512

@@ -141,11 +141,26 @@ Value* divide(const Lowering& l) {
 Value* extreme(const Lowering& l, bool is_min) {
   Value* a = l.real_source(1);
   Value* b = l.real_source(2);
+  if (avx512::suits(a) && !l.has(Modifier::NaN)) return avx512::extreme(l, a, b, is_min);
   Value* a_wins = l.ir.CreateOr(is_min ? l.ir.CreateFCmpOLT(a, b) : l.ir.CreateFCmpOGT(a, b),
                                 l.is_nan(l.has(Modifier::NaN) ? a : b));
   Value* tie =
       is_min ? l.ir.CreateOr(l.as_bits(a), l.as_bits(b)) : l.ir.CreateAnd(l.as_bits(a), l.as_bits(b));
   return l.ir.CreateSelect(l.ir.CreateFCmpOEQ(a, b), l.as_real(tie), l.ir.CreateSelect(a_wins, a, b));
+}
+
+// rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 see and make only the upper word.
+Value* in_upper_word(const Lowering& l) {
+  const auto upper = [&](Value* bits) {
+    Value* is_tiny = l.ir.CreateIsNull(l.ir.CreateAnd(bits, 0x7ff0000000000000));
+    return l.ir.CreateAnd(bits, l.ir.CreateSelect(is_tiny, Lowering::integer(bits, uint64_t{1} << 63),
+                                                  Lowering::integer(bits, 0xffffffff00000000)));
+  };
+  Value* x = l.as_real(upper(l.source(1)));
+  if (l.instruction.opcode == Opcode::Rsqrt) x = l.ir.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x);
+  Value* result = l.ir.CreateFDiv(Lowering::real(x, 1), x);
+  return l.ir.CreateSelect(l.is_nan(result), Lowering::integer(l.source(1), 0x7fffffff00000000),
+                           upper(l.as_bits(result)));
 }
 
 Value* compute(const Lowering& l) {
@@ -177,6 +192,8 @@ bool lower_floating(Lowering& l) {
     l.define(0, arithmetic(l));
   } else if (opcode == Opcode::Div) {
     l.define(0, divide(l));
+  } else if (l.instruction.type() == ptx::Type::F64 && l.has(Modifier::Approx) && l.has(Modifier::Ftz)) {
+    l.define(0, in_upper_word(l));
   } else if (opcode == Opcode::Copysign) {
     l.define(0, l.ir.CreateCopySign(l.real_source(2), l.real_source(1)));
   } else if (Value* result = compute(l)) {

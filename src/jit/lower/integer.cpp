@@ -2,6 +2,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "jit/analysis/rewrite.h"
+#include "jit/backend.h"
 #include "jit/lower/lowering.h"
 
 namespace heddle::jit {
@@ -12,10 +13,24 @@ using ptx::Modifier;
 using ptx::Opcode;
 namespace Intrinsic = llvm::Intrinsic;
 
+// Vectors have no product of 128 bits, so it is made from four of 64.
+Value* upper_product(const Lowering& l, Value* a, Value* b, bool is_signed) {
+  const auto low = [&](Value* x) { return l.ir.CreateAnd(x, UINT32_MAX); };
+  const auto high = [&](Value* x) { return l.ir.CreateLShr(x, 32); };
+  Value* first = l.ir.CreateAdd(l.ir.CreateMul(high(a), low(b)), high(l.ir.CreateMul(low(a), low(b))));
+  Value* second = l.ir.CreateAdd(l.ir.CreateMul(low(a), high(b)), low(first));
+  Value* upper = l.ir.CreateAdd(l.ir.CreateMul(high(a), high(b)), l.ir.CreateAdd(high(first), high(second)));
+  if (!is_signed) return upper;
+  return l.ir.CreateSub(upper, l.ir.CreateAdd(l.ir.CreateAnd(l.ir.CreateAShr(a, 63), b),
+                                              l.ir.CreateAnd(l.ir.CreateAShr(b, 63), a)));
+}
+
 Value* multiply(const Lowering& l) {
   if (l.has(Modifier::Lo)) return l.ir.CreateMul(l.source(1), l.source(2));
   const unsigned bits = Lowering::width_of(l.source(1));
   const bool is_signed = ptx::is_signed(l.instruction.type());
+  if (bits == 64 && l.source(1)->getType()->isVectorTy())
+    return upper_product(l, l.source(1), l.source(2), is_signed);
   Value* product =
       l.ir.CreateMul(l.resize(l.source(1), 2 * bits, is_signed), l.resize(l.source(2), 2 * bits, is_signed));
   return l.has(Modifier::Wide) ? product : l.resize(l.ir.CreateLShr(product, bits), bits);
@@ -53,11 +68,36 @@ Value* spread_like(const Lowering& l, Value* like, Value* value) {
   return l.ir.CreateVectorSplat(lanes->getNumElements(), value);
 }
 
+// With a reciprocal that errs downwards, one product finds all but the last 16 bits of the quotient, and a
+// second all but perhaps a last 1.
+Value* divide_long(const Lowering& l, Value* a, Value* b) {
+  const auto real = [&](Value* x) { return l.ir.CreateUIToFP(x, l.real_type(x, 64)); };
+  Value* same = llvm::getSplatValue(b);
+  Value* divisor = real(same != nullptr ? same : b);
+  Value* reciprocal = spread_like(l, a, l.ir.CreateFDiv(Lowering::real(divisor, 1 - 0x1p-50), divisor));
+  Value* quotient = Lowering::integer(a, 0);
+  for (int step = 0; step < 2; ++step) {
+    Value* part = l.ir.CreateFPToUI(l.ir.CreateFMul(real(a), reciprocal), a->getType());
+    quotient = l.ir.CreateAdd(quotient, part);
+    a = l.ir.CreateSub(a, l.ir.CreateMul(part, b));
+  }
+  return l.ir.CreateAdd(quotient, l.resize(l.ir.CreateICmpUGE(a, b), 64));
+}
+
+Value* divide_long_signed(const Lowering& l, Value* a, Value* b) {
+  const auto size = [&](Value* x) { return l.ir.CreateBinaryIntrinsic(Intrinsic::abs, x, l.ir.getFalse()); };
+  Value* quotient = divide_long(l, size(a), size(b));
+  return l.ir.CreateSelect(l.ir.CreateIsNeg(l.ir.CreateXor(a, b)), l.ir.CreateNeg(quotient), quotient);
+}
+
 // The divisor is neither zero nor, if signed, -1.
 Value* divide_safely(const Lowering& l, Value* a, Value* b, bool is_signed) {
-  if (!a->getType()->isVectorTy() || llvm::isa<llvm::Constant>(b) || Lowering::width_of(a) > 32) {
+  const bool is_long = Lowering::width_of(a) == 64;
+  // Only AVX-512 converts vectors of 64-bit integers.
+  if (!a->getType()->isVectorTy() || llvm::isa<llvm::Constant>(b) || (is_long && !host_has_masks())) {
     return is_signed ? l.ir.CreateSDiv(a, b) : l.ir.CreateUDiv(a, b);
   }
+  if (is_long) return is_signed ? divide_long_signed(l, a, b) : divide_long(l, a, b);
   // Hosts have no vector integer division, but a quotient of doubles truncates to the exact result.
   const auto real = [&](Value* x) {
     return is_signed ? l.ir.CreateSIToFP(x, l.real_type(x, 64)) : l.ir.CreateUIToFP(x, l.real_type(x, 64));

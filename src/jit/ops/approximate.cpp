@@ -1,4 +1,4 @@
-// The instructions that the card's special function unit approximates, in formats other than f32. These
+// The instructions that the card's special function unit approximates, in half precision. These
 // results are nearer to the truth than the card's, and so within the manual's bounds.
 #include <cmath>
 
@@ -26,37 +26,13 @@ void through_single(const Call& call) {
   });
 }
 
-// rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 see and make only the upper word.
-void upper_word(const Call& call) {
-  using numeric::kF64;
-  constexpr uint64_t kUpper = 0xffffffff00000000;
-  const bool takes_root = call.instruction.opcode == Opcode::Rsqrt;
-  map_lanes(call, [=](uint64_t a) {
-    const auto x = std::bit_cast<double>(flush(kF64, a & kUpper));
-    const auto result = std::bit_cast<uint64_t>(1 / (takes_root ? std::sqrt(x) : x));
-    return (kF64.is_nan(result) ? ~kF64.sign() : flush(kF64, result)) & kUpper;
-  });
-}
-
 }  // namespace
 
 std::optional<Operation> find_approximate_operation(const ptx::Instruction& instruction) {
-  switch (instruction.opcode) {
-    case Opcode::Tanh:
-      if (is_half(instruction.type())) return Operation{through_single<tangent>};
-      break;
-    case Opcode::Ex2:
-      if (is_half(instruction.type())) return Operation{through_single<power_of_two>};
-      break;
-    case Opcode::Rcp:
-    case Opcode::Rsqrt:
-      if (instruction.type() == ptx::Type::F64 && instruction.has(ptx::Modifier::Approx) &&
-          instruction.has(ptx::Modifier::Ftz)) {
-        return Operation{upper_word};
-      }
-      break;
-    default: break;
-  }
+  if (instruction.opcode == Opcode::Tanh && is_half(instruction.type()))
+    return Operation{through_single<tangent>};
+  if (instruction.opcode == Opcode::Ex2 && is_half(instruction.type()))
+    return Operation{through_single<power_of_two>};
   return std::nullopt;
 }
 
