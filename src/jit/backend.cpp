@@ -3,12 +3,14 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/CodeGen/Passes.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/Pass.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -83,6 +85,24 @@ class DefaultArithmetic {
   std::fenv_t saved_{};
 };
 
+// Constants that are hoisted out of a convoy's loop are live in all of its blocks. With many of those, that
+// can double the time of register allocation, and the constants are mostly loaded again anyway.
+class Pipeline final : public llvm::legacy::PassManager {
+ public:
+  explicit Pipeline(const llvm::Module& module)
+      : hoists_(llvm::all_of(module, [](const llvm::Function& each) { return each.size() <= kMostBlocks; })) {
+  }
+
+  void add(llvm::Pass* pass) override {
+    if (hoists_ || pass->getPassID() != &llvm::EarlyMachineLICMID) return PassManager::add(pass);
+    delete pass;
+  }
+
+ private:
+  static constexpr size_t kMostBlocks = 300;
+  bool hoists_;
+};
+
 }  // namespace
 
 const std::string& host_identity() {
@@ -121,7 +141,7 @@ std::string generate_object(Effort effort, const std::function<void(llvm::Module
   }
 
   // The emitters leave little for an optimiser to find, so the pipeline is short.
-  llvm::legacy::PassManager passes;
+  Pipeline passes(module);
   passes.add(llvm::createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createDeadCodeEliminationPass());

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <random>
 
 #include "tests/jit/kernel_fixture.h"
 
@@ -245,6 +246,48 @@ TEST(Lanes, SomeLanesCanMergeBitsIntoWhatTheyHold) {
           << merge;
     }
   }
+}
+
+// The converged version guesses that a warp is within one row.
+TEST(Lanes, AnIndexIsCutIntoItsRowAndColumnWhereverTheRowsEnd) {
+  for (const char* type : {"u32", "s32"}) {
+    TestKernel kernel(fmt::format(R"(
+      ld.global.u32 r1, [data + 65536]; ld.global.u32 r2, [data + 65540]; mad.lo.u32 r3, block, 128, tid; add.u32 r3, r3, r2;
+      div.{0} r4, r3, r1; rem.{0} r5, r3, r1; mul.hi.u32 r6, r3, 0x51eb851f; shr.u32 r6, r6, 5;
+      mad.lo.u32 r0, r4, 1000, r5; mad.lo.u32 r0, r6, 7, r0; st.global.u32 [own], r0;)",
+                                  type));
+    for (const std::array<int32_t, 2> given : {std::array{100, 0}, {64, 0}, {3, 5}, {1, 0}, {100, -250}}) {
+      std::memcpy(kernel.bytes(kernel.data + 65536, 8).data(), given.data(), 8);
+      const auto [width, first] = given;
+      const auto cut = [](auto index, auto by) -> uint32_t { return index / by * 1000 + index % by; };
+      EXPECT_EQ(kernel.words(512, {{4}, {128}}),
+                tabulate(512,
+                         [&](uint32_t thread) {
+                           const uint32_t i = thread + first;
+                           return (*type == 's' ? cut(static_cast<int32_t>(i), width) : cut(i, width)) +
+                                  i / 100 * 7;
+                         }))
+          << type << " " << width << " " << first;
+    }
+  }
+}
+
+// Quotients of 64 bits go through doubles, which hold too few of them.
+TEST(Lanes, LongQuotientsAreExactNextToEveryMultiple) {
+  TestKernel kernel(R"(
+    mad.lo.u32 r1, block, 256, tid; mad.wide.u32 d0, r1, 16, data; ld.global.v2.u64 {d1, d2}, [d0];
+    div.u64 d3, d1, d2; div.s64 d4, d1, d2; st.global.v2.u64 [d0], {d3, d4};)");
+  std::mt19937_64 random(1);
+  std::vector<std::array<uint64_t, 2>> pairs(1 << 16);
+  std::vector<std::array<uint64_t, 2>> quotients;
+  for (auto& [a, b] : pairs) {
+    b = std::max<uint64_t>(random() >> random() % 64, 1);
+    a = (random() % 8 == 0 ? UINT64_MAX : random() >> random() % 16) / b * b + random() % 3 - 1;
+    quotients.push_back({a / b, static_cast<uint64_t>(static_cast<int64_t>(a) / static_cast<int64_t>(b))});
+  }
+  const device::Address data = kernel.upload(pairs);
+  kernel.run("k", {{256}, {256}}, data);
+  EXPECT_EQ((kernel.download<std::array<uint64_t, 2>>(data, pairs.size())), quotients);
 }
 
 // r2 is written on both ways and read on the second, r3 on one, and r4 is of no use after its own.

@@ -32,6 +32,7 @@ struct Node {
   std::optional<ptx::Value> guard;  // unless a branch has taken its place
   std::optional<Operation> operation;
   Part part = Part::Whole;
+  std::optional<int32_t> guessed_step;  // of a copy, from lane to lane; see quotients.h
 
   [[nodiscard]] bool reads(const ptx::Value& value) const {
     return !value.is_destination && (part != Part::Finish || value.kind != ptx::ValueKind::Register);

@@ -3,6 +3,7 @@
 #include "jit/analysis/grid_stride.h"
 #include "jit/analysis/loop_exits.h"
 #include "jit/analysis/nan_bits.h"
+#include "jit/analysis/quotients.h"
 #include "jit/analysis/short_branches.h"
 #include "jit/analysis/strip_width.h"
 #include "jit/analysis/transients.h"
@@ -10,11 +11,17 @@
 namespace heddle::jit {
 namespace {
 
+bool may_converge(const Subject& subject) {
+  return !subject.is_instrumented && !is_long(subject.function) &&
+         subject.block.volume() >= device::kWarpSize;
+}
+
 Graph prepare_graph(Subject& subject) {
   Graph graph = build_graph(subject.function);
   if (!subject.is_instrumented) remove_short_branches(graph, subject.registers.size());
   if (is_long(subject.function)) cut_long_blocks(graph);
   order_blocks(graph);
+  if (may_converge(subject)) guess_quotients(subject, graph);
   mark_polling_loops(graph, find_reach(subject.function, subject.kernel.reach));
   if (!subject.is_instrumented && !find_innermost_loops(graph).empty()) {
     settle_nans_after_loops(subject, graph);
@@ -26,9 +33,7 @@ Graph prepare_graph(Subject& subject) {
 
 std::optional<Shapes> find_converged_shapes(const Subject& subject, const Graph& graph,
                                             const Shapes& general) {
-  if (subject.is_instrumented || is_long(subject.function) || subject.block.volume() < device::kWarpSize) {
-    return std::nullopt;
-  }
+  if (!may_converge(subject)) return std::nullopt;
   Shapes shapes = Shapes::of_converged_warp(general, graph);
   // Handing over can turn scalars into a vector, and nothing else.
   for (RegisterId reg = 0; reg < subject.registers.size(); ++reg) {

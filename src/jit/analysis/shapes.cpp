@@ -77,6 +77,11 @@ bool Shapes::visit(const Graph& graph, BlockId id, bool may_diverge) {
     shapes.clear();
     for (const ptx::Value& value : values) shapes.push_back(node.reads(value) ? read(value) : Shape{});
     infer(node, shapes);
+    if (node.guessed_step && !may_diverge && shapes[0].is_varying) {
+      const Pattern lanes =
+          tabulate([&](unsigned lane) { return int64_t{lane} * node.guessed_step.value_or(0); });
+      shapes[0] = algebra_->from_lanes(lanes, ptx::bits_of(values[0].type)).with_known(0, 0);
+    }
     const Shape guard = node.guard ? current(node.guard->index) : Shape{};
     for (size_t i = 0; i < values.size(); ++i) {
       if (!node.writes(values[i])) continue;

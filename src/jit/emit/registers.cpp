@@ -281,9 +281,9 @@ void Registers::flush() {
   }
 }
 
-void Registers::hand_over() {
+void Registers::hand_over(const IdSet& live) {
   if (version == Version::General) return;
-  for (const RegisterId reg : block.live_out) {
+  for (const RegisterId reg : live) {
     if (plan.differs(reg) || plan.stays_with_host(reg, version))
       send_home(reg, fetch_home(reg, version), Version::General);
   }

@@ -64,8 +64,8 @@ class Registers {
 
   // Emits the queue.
   void flush();
-  // At the end of the block: puts the live registers where the general version looks for them.
-  void hand_over();
+  // At either end of the block: puts the live registers where the general version looks for them.
+  void hand_over(const IdSet& live);
   // At its start: the reverse, for a warp that comes to the converged version.
   void take_over();
   // Flushes, and leaves the sources where C++ can read them. With `as_address`, in 64 bits.
