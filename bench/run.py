@@ -228,14 +228,14 @@ def compile_time(options: Options) -> None:
     sizes = (100, 200) if options.smoke else (5_000, 15_000, 50_000)
     print_heading("Instructions (s)", *(f"{size:,}" for size in sizes), "Growth")
     command = on_heddle(BENCH / "long_kernel.cu", "-lcuda")
-    for kind in ["arithmetic", "memory", "branches", "loops"]:
-        times = [
-            min(
-                float(run_cold([*command, kind, str(size)]).printed["seconds"]) for _ in range(options.rounds)
-            )
-            for size in sizes
-        ]
-        print_row(kind, *(f"{seconds:.2f}" for seconds in times), f"{times[-1] / times[0]:.1f}x")
+    for tier, optimize in [("draft", "never"), ("final", "always")]:
+        for kind in ["arithmetic", "memory", "branches", "loops"]:
+            times = []
+            for size in sizes:
+                sized: Command = [*command, kind, str(size)]
+                runs = [run_cold(sized, {"HEDDLE_OPTIMIZE": optimize}) for _ in range(options.rounds)]
+                times.append(min(float(each.printed["seconds"]) for each in runs))
+            print_row(f"{kind}, {tier}", *(f"{each:.2f}" for each in times), f"{times[-1] / times[0]:.1f}x")
 
 
 def start_up(options: Options) -> None:

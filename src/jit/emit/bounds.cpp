@@ -46,22 +46,33 @@ Window page_window(Code& code, Value* address) {
           ir.CreateIntToPtr(ir.CreateAdd(start, field(offsetof(Entry, to_host))), ir.getPtrTy())};
 }
 
+Value* is_under(Builder& ir, Value* offset, unsigned aligned_bits, Value* limit) {
+  if (aligned_bits != 0)
+    offset = ir.CreateIntrinsic(llvm::Intrinsic::fshr, {ir.getInt64Ty()},
+                                {offset, offset, ir.getInt64(aligned_bits)});
+  return ir.CreateICmpULT(offset, limit);
+}
+
+Value* cached_limit(Code& code, const AccessSite& site, unsigned aligned_bits) {
+  return cached_field(code, site, code.ir.getInt64Ty(),
+                      offsetof(CachedWindow, limits) + size_t{8} * aligned_bits);
+}
+
+bool limit_tests_alignment(const AccessSite& site) {
+  return site.window != AccessSite::kNoWindow && site.alignment < 1U << CachedWindow::kAlignments &&
+         (site.anchor - site.lowest) % site.alignment == 0;
+}
+
 // Whether that many bytes are there, from an address that is a multiple of 2^aligned_bits.
 Checked check_cached(Code& code, const AccessSite& site, Value* address, uint64_t bytes,
                      unsigned aligned_bits) {
   Builder& ir = code.ir;
-  const auto field = [&](size_t offset) { return cached_field(code, site, ir.getInt64Ty(), offset); };
-  const auto is_under_limit = [&](Value* offset, unsigned bits) {
-    Value* rotated =
-        ir.CreateIntrinsic(llvm::Intrinsic::fshr, {ir.getInt64Ty()}, {offset, offset, ir.getInt64(bits)});
-    return ir.CreateICmpULT(bits == 0 ? offset : rotated,
-                            field(offsetof(CachedWindow, limits) + size_t{8} * bits));
-  };
-  Value* offset = ir.CreateSub(address, field(offsetof(CachedWindow, start)));
-  Value* is_valid = is_under_limit(offset, aligned_bits);
+  Value* offset =
+      ir.CreateSub(address, cached_field(code, site, ir.getInt64Ty(), offsetof(CachedWindow, start)));
+  Value* is_valid = is_under(ir, offset, aligned_bits, cached_limit(code, site, aligned_bits));
   if (bytes > CachedWindow::kReach) {
     Value* tail = ir.CreateAdd(offset, ir.getInt64(bytes - CachedWindow::kReach));
-    is_valid = ir.CreateAnd(is_valid, is_under_limit(tail, 0));
+    is_valid = ir.CreateAnd(is_valid, is_under(ir, tail, 0, cached_limit(code, site, 0)));
   }
   return {ir.CreatePtrAdd(cached_field(code, site, ir.getPtrTy(), offsetof(CachedWindow, host)), offset),
           is_valid};
@@ -143,18 +154,31 @@ Checked check_run(Registers& registers, const AccessGroup& group, const Scalars&
   };
   const bool is_cached = site.window != AccessSite::kNoWindow;
   const unsigned aligned_bits = std::countr_zero(site.alignment);
-  const bool limit_tests_alignment = is_cached && aligned_bits < CachedWindow::kAlignments &&
-                                     (site.anchor - site.lowest) % site.alignment == 0;
   auto [host, is_valid] = is_cached ? check_cached(registers.code, site, plus(site.lowest), bytes,
-                                                   limit_tests_alignment ? aligned_bits : 0)
+                                                   limit_tests_alignment(site) ? aligned_bits : 0)
                                     : check_range(registers, site.space, plus(site.lowest), bytes);
-  if (!limit_tests_alignment && !is_known_aligned(group, lane))
+  if (!limit_tests_alignment(site) && !is_known_aligned(group, lane))
     is_valid = ir.CreateAnd(is_valid, ir.CreateIsNull(ir.CreateAnd(plus(site.anchor), site.alignment - 1)));
   if (shape.overflow) {
     const auto longest = std::ranges::max(*shape.overflow.distance);
     is_valid = ir.CreateAnd(is_valid, ir.CreateICmpUGE(base.headroom[row], ir.getInt32(longest)));
   }
   return {host, is_valid};
+}
+
+std::optional<PreparedWindow> prepare_window(Code& code, const AccessSite& site) {
+  if (!limit_tests_alignment(site) || site.extent > CachedWindow::kReach) return std::nullopt;
+  Builder& ir = code.ir;
+  const unsigned aligned_bits = std::countr_zero(site.alignment);
+  Value* start = cached_field(code, site, ir.getInt64Ty(), offsetof(CachedWindow, start));
+  return PreparedWindow{ir.CreateSub(start, ir.getInt64(site.lowest)),
+                        cached_field(code, site, ir.getPtrTy(), offsetof(CachedWindow, host)),
+                        cached_limit(code, site, aligned_bits), aligned_bits};
+}
+
+Checked PreparedWindow::check(Builder& ir, Value* address) const {
+  Value* offset = ir.CreateSub(address, origin);
+  return {ir.CreatePtrAdd(host, offset), is_under(ir, offset, aligned_bits, limit)};
 }
 
 std::optional<Checked> check_local_rows(Registers& registers, const AccessGroup& group, const Held& base) {

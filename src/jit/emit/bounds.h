@@ -31,6 +31,18 @@ CheckedPieces check_pieces(Registers& registers, const AccessGroup& group, const
 // For the bytes from the lowest that one lane touches.
 Checked check_run(Registers& registers, const AccessGroup& group, const Scalars& base, unsigned lane,
                   uint64_t bytes);
+// The cached window as one group of accesses sees it, for a loop that checks many addresses and calls
+// nothing.
+struct PreparedWindow {
+  llvm::Value* origin;  // the address that would put the group's lowest byte at the window's start
+  llvm::Value* host;
+  llvm::Value* limit;
+  unsigned aligned_bits;
+
+  Checked check(Builder& ir, llvm::Value* address) const;
+};
+// Nothing if one comparison could not check all of the group.
+std::optional<PreparedWindow> prepare_window(Code& code, const AccessSite& site);
 // If all the lanes use the same words of their local memory: for the row of the lowest.
 std::optional<Checked> check_local_rows(Registers& registers, const AccessGroup& group, const Held& base);
 

@@ -104,12 +104,13 @@ Tables check_tables(Registers& registers, const Slice& slice) {
 class Turn {
  public:
   Turn(Registers& registers, const Tables& tables, std::function<Value*(const ptx::Value&)> input,
-       llvm::BasicBlock* give_up)
+       llvm::BasicBlock* before_loop, llvm::BasicBlock* give_up)
       : registers_(registers),
         ir_(registers.code.ir),
         nodes_(registers.block.nodes),
         tables_(tables),
         input_(std::move(input)),
+        before_loop_(before_loop),
         give_up_(give_up),
         results_(nodes_.size()),
         taken_(nodes_.size()) {}
@@ -140,6 +141,12 @@ class Turn {
   }
 
  private:
+  std::optional<PreparedWindow> prepare_before_loop(const AccessSite& site) {
+    const Builder::InsertPointGuard here(ir_);
+    ir_.SetInsertPoint(before_loop_->getTerminator());
+    return prepare_window(registers_.code, site);
+  }
+
   Checked check(const AccessGroup& group, const Scalars& base) {
     const size_t at = group.members[0];
     if (const auto table = tables_.find(at); table != tables_.end() && group.parts.size() == 1) {
@@ -148,7 +155,9 @@ class Turn {
       return {ir_.CreatePtrAdd(host, ir_.CreateShl(ir_.CreateZExt(index, ir_.getInt64Ty()), indexing.shift)),
               ir_.CreateICmpULT(index, count)};
     }
-    const Checked checked = check_run(registers_, group, base, 0, group.site.extent);
+    const std::optional<PreparedWindow> window = prepare_before_loop(group.site);
+    const Checked checked = window ? window->check(ir_, ir_.CreateZExt(base.base[0], ir_.getInt64Ty()))
+                                   : check_run(registers_, group, base, 0, group.site.extent);
     emit_prefetch(ir_, registers_.code.at(checked.host, kNextWarp));
     return checked;
   }
@@ -177,6 +186,7 @@ class Turn {
   const std::vector<Node>& nodes_;
   const Tables& tables_;
   std::function<Value*(const ptx::Value&)> input_;
+  llvm::BasicBlock* before_loop_;
   llvm::BasicBlock* give_up_;
   std::vector<Values> results_;
   std::vector<bool> taken_;
@@ -239,11 +249,12 @@ std::optional<LaneByLane> load_lane_by_lane(Registers& registers) {
   LaneByLane emitted{{}, code.new_block()};
 
   Value* active = ir.CreateZExt(registers.active, ir.getInt64Ty());
+  llvm::BasicBlock* before_loop = ir.GetInsertBlock();
   EmittedLoop lanes(code);
   Value* left = lanes.carry(active);
   Value* lane = ir.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left, ir.getTrue());
   Turn turn(
-      registers, tables, [&](const ptx::Value& source) { return inputs.read(source, lane); },
+      registers, tables, [&](const ptx::Value& source) { return inputs.read(source, lane); }, before_loop,
       emitted.fallback);
   for (const auto& [at, shared] : *slice) {
     const Values results = turn.results_of(at);  // even if nothing needs them, since a load may fault

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "jit/emit/convoy.h"
+#include "jit/emit/guess.h"
 #include "jit/emit/hot_loop.h"
 #include "jit/emit/lane_by_lane.h"
 
@@ -147,7 +148,10 @@ class RoutineEmitter {
     const BasicBlock& block = blocks_[id];
     if (is_final_) try_lane_by_lane(id, version, active);
     Registers registers(code_, plan_, version, id, active);
-    if (!block.nodes.empty() && block.nodes[0].guessed_step) test_guess(registers);
+    test_guess(registers, [&] {
+      registers.hand_over(block.live_in);
+      leave({}, {{id, all_}});
+    });
     Value* must_yield = emit_nodes(registers);
     switch (block.ending) {
       case BasicBlock::Ending::Jump: break;
@@ -169,22 +173,6 @@ class RoutineEmitter {
         if (version == Version::Converged && plan_.gives_way(id)) give_way(registers);
     }
     follow(registers, 0);
-  }
-
-  // Emits the block's first node, if it turns a vector into a scalar.
-  void test_guess(Registers& registers) {
-    const NodeShapes& shapes = registers.shapes(0);
-    if (shapes[0] == shapes[1]) return;
-    Value* lanes = registers.vector_of(registers.node().instruction->values[1]);
-    const Scalars guess = uniform_scalars(ir_.CreateExtractElement(lanes, uint64_t{0}), shapes[0]);
-    Value* wrong =
-        ir_.CreateBitCast(ir_.CreateICmpNE(lanes, registers.queue.read_whole(guess)), ir_.getInt32Ty());
-    code_.leave_if(ir_.CreateIsNotNull(wrong), [&] {
-      registers.hand_over(registers.block.live_in);
-      leave({}, {{registers.id, all_}});
-    });
-    registers.define(0, guess);
-    ++registers.position;
   }
 
   // If that suits the block, it is emitted so, and the builder is left where that fails.
