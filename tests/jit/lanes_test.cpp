@@ -146,35 +146,6 @@ TEST(Lanes, AGatherReadsEachLanesOwnWordWhateverItsEndsSuggest) {
   }
 }
 
-// Thread t sums the table's entries that its list names. The list has 4 (t % 7 + 1) words, from word 32 t.
-constexpr const char* kListWalk = R"(
-  mad.wide.u32 d1, tid, 128, data; add.u64 d3, data, 65536; rem.u32 r1, tid, 7; mov.u32 r2, 0;
-  FILL: mad.lo.u32 r3, tid, 32, r2; mad.wide.u32 d2, r3, 4, data; st.global.u32 [d2], r3;
-  mad.wide.u32 d2, r3, 4, d3; mul.lo.u32 r3, r3, 3; st.global.u32 [d2], r3;
-  add.u32 r2, r2, 1; setp.lt.u32 p1, r2, 32; @p1 bra FILL;
-  setp.eq.u32 p1, tid, 41; {} bar.sync 0; mov.u32 r0, tid;
-  TURN: ld.global.u32 r2, [d1]; ld.global.u32 r3, [d1 + 4]; ld.global.u32 r4, [d1 + 8]; ld.global.u32 r5, [d1 + 12];
-  mul.wide.s32 d2, r3, 4; add.u64 d2, d3, d2; ld.global.u32 r3, [d2]; add.u32 r2, r2, r3; add.u32 r2, r2, r4;
-  add.u32 r2, r2, r5; mad.lo.u32 r0, r0, 5, r2; add.u64 d1, d1, 16; sub.s32 r1, r1, 1; setp.ge.s32 p1, r1, 0;
-  @p1 bra TURN;
-  bar.sync 0; st.global.u32 [own], r0;)";
-
-TEST(Lanes, EachLaneWalksItsOwnListToItsOwnEnd) {
-  EXPECT_EQ(TestKernel(fmt::format(kListWalk, "")).words(70, {{1}, {70}}), tabulate(70, [](uint32_t thread) {
-              uint32_t sum = thread;
-              for (uint32_t turn = 0; turn <= thread % 7; ++turn)
-                sum = 5 * sum + 6 * (32 * thread + 4 * turn) + 8;
-              return sum;
-            }));
-}
-
-TEST(Lanes, ABadIndexInTheMiddleOfAListFaults) {
-  const device::Failure failure =
-      TestKernel(fmt::format(kListWalk, "@p1 st.global.u32 [d1 + 36], 100000000;")).failure({{1}, {70}});
-  EXPECT_EQ(failure.kind, device::FaultKind::IllegalAddress);
-  EXPECT_THAT(failure.message, testing::HasSubstr("thread (41,0,0)"));
-}
-
 // A guard that always holds makes the instruction an ordinary operation, which the card's recordings test.
 TEST(Lanes, AConvergedWarpShufflesAndVotesAsAnyOtherDoes) {
   std::vector<std::string> instructions = {"vote.sync.ballot.b32 r3, p2, -1", "vote.sync.any.pred p3, p2, -1",

@@ -14,24 +14,26 @@ class EmittedLoop {
     code.ir.SetInsertPoint(header_);
   }
 
-  // Gives what a value is in the current turn, until go_round().
+  // Gives what a value is in the current turn.
   llvm::Value* carry(llvm::Value* first) {
     return carried_.emplace_back(code_.stand_in(first->getType()), first).first;
   }
 
-  // Ends the block, with each carried value's next. Gives the phis, which replace what carry() gave.
-  llvm::SmallVector<llvm::Value*, 8> go_round(llvm::ArrayRef<llvm::Value*> next) {
-    llvm::SmallVector<llvm::Value*, 8> phis;
+  // Ends the turn, with each carried value's next, and leaves the builder after the loop. What carry() gave
+  // is then gone, so a value of the loop that may be one of those must be held by a llvm::TrackingVH.
+  void repeat_while(llvm::Value* condition, llvm::ArrayRef<llvm::Value*> next) {
+    llvm::BasicBlock* last = code_.ir.GetInsertBlock();
+    llvm::BasicBlock* after = code_.new_block();
+    code_.ir.CreateCondBr(condition, header_, after);
+    llvm::SmallVector<llvm::PHINode*, 8> phis;
     for (size_t i = 0; i < carried_.size(); ++i) {
       llvm::PHINode* phi = llvm::PHINode::Create(next[i]->getType(), 2, "", header_->begin());
       phi->addIncoming(carried_[i].second, before_);
-      phi->addIncoming(next[i], code_.ir.GetInsertBlock());
+      phi->addIncoming(next[i], last);
       phis.push_back(phi);
     }
-    code_.ir.CreateBr(header_);
-    for (size_t i = 0; i < carried_.size(); ++i)
-      Code::replace(carried_[i].first, llvm::cast<llvm::PHINode>(phis[i]));
-    return phis;
+    for (size_t i = 0; i < carried_.size(); ++i) Code::replace(carried_[i].first, phis[i]);
+    code_.ir.SetInsertPoint(after);
   }
 
  private:

@@ -9,7 +9,7 @@
 #include "jit/emit/convoy.h"
 #include "jit/emit/guess.h"
 #include "jit/emit/hot_loop.h"
-#include "jit/emit/lane_by_lane.h"
+#include "jit/emit/list_loop.h"
 
 namespace heddle::jit {
 namespace {
@@ -40,7 +40,12 @@ class RoutineEmitter {
         code_(module, name),
         ir_(code_.ir),
         all_(ir_.getInt32(device::kAllLanes)),
-        dispatcher_(code_, plan) {}
+        dispatcher_(code_, plan) {
+    for (const Loop& loop : plan.innermost_loops) {
+      if (is_final_ && plan.segments.of(loop.header) == segment && is_list_loop(plan, loop.header))
+        list_latches_.emplace(loop.header, loop.latch);
+    }
+  }
 
   void emit() {
     Value* lanes = dispatcher_.starting_lanes();
@@ -59,16 +64,22 @@ class RoutineEmitter {
 
     std::vector<std::pair<llvm::Instruction*, llvm::PHINode*>> stand_ins;
     while (!to_emit_.empty()) {
-      const auto [id, version] = to_emit_.extract(to_emit_.begin()).value();
-      llvm::PHINode* entering = entering_.at({id, version});
+      const auto [id, version, walks_lists] = to_emit_.extract(to_emit_.begin()).value();
+      llvm::PHINode* entering = entering_.at({id, version, walks_lists});
+      current_ = id;
       ir_.SetInsertPoint(entering->getParent());
       const llvm::BasicBlock& newest = code_.function->back();
       expect_next_warp(id);
-      if (version == Version::Converged) {
-        emit_body(id, version, all_);
-      } else {
-        emit_general(id, stand_ins.emplace_back(code_.stand_in(ir_.getInt32Ty()), entering).first);
+      Value* active = all_;
+      if (version == Version::General) {
+        active = stand_ins.emplace_back(code_.stand_in(ir_.getInt32Ty()), entering).first;
+        check_lanes(id, active, walks_lists);
       }
+      if (walks_lists) {
+        emit_list_walk(id, version, active);
+        continue;
+      }
+      emit_body(id, version, active);
       emitted_[id].push_back(entering->getParent());
       for (llvm::BasicBlock* each = &code_.function->back(); each != &newest; each = each->getPrevNode()) {
         if (each->getTerminator() != nullptr) emitted_[id].push_back(each);  // else it is yet to be emitted
@@ -84,6 +95,16 @@ class RoutineEmitter {
   struct Edge {
     BlockId target;
     Value* lanes;
+  };
+
+  struct Entry {
+    BlockId id;
+    Version version;
+    // Only on the way into a list loop. Trying again after each turn would take time in the square of a
+    // list's length, if its end is at fault.
+    bool walks_lists = false;
+
+    auto operator<=>(const Entry&) const = default;
   };
 
   void expect_next_warp(BlockId id) {
@@ -105,14 +126,19 @@ class RoutineEmitter {
   }
 
   void enter(BlockId id, Value* lanes, Version version = Version::General) {
-    if (const size_t segment = plan_.segments.of(id); segment != segment_) {
-      note_entry(plan_.resume_point(version, id), lanes);
+    const auto list = list_latches_.find(id);
+    enter({id, version, list != list_latches_.end() && current_ != list->second}, lanes);
+  }
+
+  void enter(const Entry& entry, Value* lanes) {
+    if (const size_t segment = plan_.segments.of(entry.id); segment != segment_) {
+      note_entry(plan_.resume_point(entry.version, entry.id), lanes);
       return code_.go_to_routine(name_of_segment(segment));
     }
-    llvm::PHINode*& entering = entering_[{id, version}];
+    llvm::PHINode*& entering = entering_[entry];
     if (entering == nullptr) {
       entering = llvm::PHINode::Create(ir_.getInt32Ty(), 2, "", code_.new_block());
-      to_emit_.emplace(id, version);
+      to_emit_.insert(entry);
     }
     entering->addIncoming(lanes, ir_.GetInsertBlock());
     ir_.CreateBr(entering->getParent());
@@ -131,22 +157,31 @@ class RoutineEmitter {
            std::ranges::none_of(blocks_[id].live_in, [&](RegisterId reg) { return plan_.differs(reg); });
   }
 
-  void emit_general(BlockId id, Value* active) {
+  // Leaves if there are no lanes, or all of them.
+  void check_lanes(BlockId id, Value* active, bool walks_lists) {
     code_.leave_if(
         ir_.CreateIsNull(active), [&] { leave(blocks_[id].waiting, {}); },
         blocks_[id].waiting.empty() ? Odds::Rare : Odds::Even);
-    if (can_converge_at(id)) {
+    if (!walks_lists && can_converge_at(id)) {
       code_.leave_if(ir_.CreateICmpEQ(active, all_), [&] {
         Registers(code_, plan_, Version::Converged, id, all_).take_over();
-        enter_converged(id);
+        enter({id, Version::Converged}, all_);
       });
     }
-    emit_body(id, Version::General, active);
+  }
+
+  void emit_list_walk(BlockId id, Version version, Value* active) {
+    Registers registers(code_, plan_, version, id, active);
+    const LaneByLane walked = walk_lists(registers);
+    emit_nodes(registers, walked.results);
+    follow(registers, way_out_of_list(plan_, id));
+    ir_.SetInsertPoint(walked.fallback);
+    enter({id, version}, active);
   }
 
   void emit_body(BlockId id, Version version, Value* active) {
     const BasicBlock& block = blocks_[id];
-    if (is_final_) try_lane_by_lane(id, version, active);
+    if (is_final_ && !list_latches_.contains(id)) try_lane_by_lane(id, version, active);
     Registers registers(code_, plan_, version, id, active);
     test_guess(registers, [&] {
       registers.hand_over(block.live_in);
@@ -309,9 +344,8 @@ class RoutineEmitter {
     if (!resume_points_.insert(point).second) return;
     const Builder::InsertPointGuard here(ir_);
     dispatcher_.add_resume_point(point);
-    enter(id,
-          version == Version::General ? code_.load_word(code_.frame, offsetof(FrameHeader, entering)) : all_,
-          version);
+    enter({id, version},
+          version == Version::General ? code_.load_word(code_.frame, offsetof(FrameHeader, entering)) : all_);
   }
 
   Value* waiting_at(BlockId id) { return code_.load_word(code_.frame, plan_.frame.waiting_masks[id]); }
@@ -327,8 +361,10 @@ class RoutineEmitter {
   Builder& ir_;
   Value* const all_;
   Dispatcher dispatcher_;
-  std::map<std::pair<BlockId, Version>, llvm::PHINode*> entering_;  // each block's lanes
-  std::set<std::pair<BlockId, Version>> to_emit_;
+  std::map<BlockId, BlockId> list_latches_;   // by the header of each list loop
+  std::map<Entry, llvm::PHINode*> entering_;  // each block's lanes
+  std::set<Entry> to_emit_;
+  BlockId current_ = kExit;
   std::set<uint32_t> resume_points_;
 };
 

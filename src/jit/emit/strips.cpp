@@ -3,6 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "jit/backend.h"
+#include "jit/emit/emitted_loop.h"
 
 namespace heddle::jit {
 
@@ -92,34 +93,20 @@ void StripQueue::emit(Strip strip) {
 
 void StripQueue::emit_loop() {
   Builder& ir = code_.ir;
-  llvm::BasicBlock* before = ir.GetInsertBlock();
-  llvm::BasicBlock* loop = code_.new_block();
-  ir.CreateBr(loop);
-  ir.SetInsertPoint(loop);
-  // The position and the masks start at zero, and are carried round.
-  std::vector<std::pair<llvm::Instruction*, Value**>> carried;
-  const auto carry = [&](Value** variable) {
-    *variable = carried.emplace_back(code_.stand_in((*variable)->getType()), variable).first;
-  };
-  Value* first = ir.getInt64(0);
-  carry(&first);
+  EmittedLoop loop(code_);
+  Value* first = loop.carry(ir.getInt64(0));
+  std::vector<Value**> masks;  // each strip adds its bits
   for (const Entry& entry : entries_) {
     for (const Output& output : entry.outputs) {
-      if (output.mask != nullptr) carry(output.mask);
+      if (output.mask != nullptr) *masks.emplace_back(output.mask) = loop.carry(ir.getInt32(0));
     }
   }
   emit({first, strip_lanes_});
-  first = ir.CreateAdd(first, ir.getInt64(strip_lanes_));
-  llvm::BasicBlock* after = code_.new_block();
-  ir.CreateCondBr(ir.CreateICmpNE(first, ir.getInt64(kWarpSize)), loop, after);
-  for (const auto& [stand_in, variable] : carried) {
-    llvm::PHINode* phi = llvm::PHINode::Create(stand_in->getType(), 2, "", loop->begin());
-    if (*variable == stand_in) *variable = phi;
-    phi->addIncoming(llvm::Constant::getNullValue(phi->getType()), before);
-    phi->addIncoming(*variable, loop);
-    Code::replace(stand_in, phi);
-  }
-  ir.SetInsertPoint(after);
+  Values next{ir.CreateAdd(first, ir.getInt64(strip_lanes_))};
+  for (Value** mask : masks) next.push_back(*mask);
+  const std::vector<llvm::TrackingVH<Value>> last(next.begin() + 1, next.end());
+  loop.repeat_while(ir.CreateICmpNE(next[0], ir.getInt64(kWarpSize)), next);
+  for (size_t i = 0; i < masks.size(); ++i) *masks[i] = last[i];
 }
 
 Value* StripQueue::read(const Held& held, Strip strip) {

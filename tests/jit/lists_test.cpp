@@ -1,0 +1,129 @@
+// Loops in which each lane reads a list of its own length, in each form that the JIT has for them.
+#include <fmt/core.h>
+
+#include "tests/jit/kernel_fixture.h"
+
+namespace heddle::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr uint32_t kThreads = 70;
+constexpr uint32_t kWords = 64 * kThreads;
+
+uint32_t word(uint32_t index) { return (7 * index + 3) % kWords; }
+uint32_t first_of(uint32_t thread) { return 64 * thread + 16 + thread * thread % 13; }
+uint32_t turns_of(uint32_t thread) { return thread % 7 + 1; }
+
+// The words are at d3. A thread's list starts at word r8, which is at d1, and r1 counts its turns down to 0.
+// `setup` follows that. Each turn takes the next pair of words in r2 and r3, and looks the first one up.
+std::string list_kernel(const std::string& setup, const std::string& turn, const std::string& after = "") {
+  return fmt::format(R"(
+    add.u64 d3, data, 65536; mov.u32 r2, 0;
+    FILL: mad.lo.u32 r3, tid, 64, r2; mad.wide.u32 d2, r3, 4, d3; mad.lo.u32 r3, r3, 7, 3; rem.u32 r3, r3, {};
+    st.global.u32 [d2], r3; add.u32 r2, r2, 1; setp.lt.u32 p1, r2, 64; @p1 bra FILL;
+    mul.lo.u32 r8, tid, tid; rem.u32 r8, r8, 13; mad.lo.u32 r8, tid, 64, r8; add.u32 r8, r8, 16;
+    mad.wide.u32 d1, r8, 4, d3; rem.u32 r1, tid, 7; mov.u32 r0, tid; setp.eq.u32 p2, tid, 41; bar.sync 0;
+    {}
+    TURN: {}
+    mul.wide.s32 d2, r2, 4; add.u64 d2, d3, d2; ld.global.u32 r2, [d2]; add.u32 r2, r2, r3;
+    mad.lo.u32 r0, r0, 5, r2; sub.s32 r1, r1, 1; setp.ge.s32 p1, r1, 0; @p1 bra TURN;
+    DONE: {} bar.sync 0; st.global.u32 [own], r0;)",
+                     kWords, setup, turn, after);
+}
+
+uint32_t sum_of(uint32_t thread, int step = 2) {
+  uint32_t sum = thread;
+  for (uint32_t turn = 0, at = first_of(thread); turn < turns_of(thread); ++turn, at += step)
+    sum = 5 * sum + word(word(at)) + word(at + 1);
+  return sum;
+}
+
+std::vector<uint32_t> run(const std::string& kernel) {
+  return TestKernel(kernel).words(kThreads, {{1}, {kThreads}});
+}
+
+constexpr const char* kForwards = "ld.global.u32 r2, [d1]; ld.global.u32 r3, [d1 + 4]; add.u64 d1, d1, 8;";
+
+struct Form {
+  const char* setup;
+  const char* turn;
+  int step = 2;
+};
+
+constexpr Form kForms[] = {
+    {"", kForwards},
+    {"", "ld.global.u32 r2, [d1]; ld.global.u32 r3, [d1 + 4]; sub.u64 d1, d1, 8;", -2},
+    {"", "add.u64 d4, d1, 8; ld.global.u32 r2, [d4 + -8]; ld.global.u32 r3, [d1 + 4]; mov.u64 d1, d4;"},
+    {"mul.wide.u32 d5, r8, 4;",
+     "add.u64 d4, d3, d5; ld.global.u32 r2, [d4]; ld.global.u32 r3, [d4 + 4]; add.u64 d5, d5, 8;"},
+    {"",
+     "mad.wide.s32 d4, r8, 4, d3; ld.global.u32 r2, [d4]; add.u32 r8, r8, 1;"
+     "mad.wide.s32 d4, r8, 4, d3; ld.global.u32 r3, [d4]; add.u32 r8, r8, 1;"},
+    // These go turn by turn: a remainder, and a step that is no constant.
+    {"and.b32 r1, r1, 7;", kForwards},
+    {"setp.eq.u64 p3, data, 0; selp.u64 d5, 0, 8, p3;",
+     "ld.global.u32 r2, [d1]; ld.global.u32 r3, [d1 + 4]; add.u64 d1, d1, d5;"},
+};
+
+TEST(Lists, EachLaneWalksItsOwnToItsOwnEnd) {
+  for (const Form& form : kForms) {
+    EXPECT_EQ(run(list_kernel(form.setup, form.turn)),
+              tabulate(kThreads, [&](uint32_t thread) { return sum_of(thread, form.step); }))
+        << form.setup << form.turn;
+  }
+}
+
+TEST(Lists, LanesThatSkipTheLoopKeepTheirValues) {
+  for (const Form& form : kForms) {
+    const std::string skip = "rem.u32 r4, tid, 3; setp.eq.u32 p3, r4, 0; @p3 bra DONE;";
+    EXPECT_EQ(run(list_kernel(form.setup + skip, form.turn)),
+              tabulate(kThreads,
+                       [&](uint32_t thread) { return thread % 3 == 0 ? thread : sum_of(thread, form.step); }))
+        << form.setup << form.turn;
+  }
+}
+
+TEST(Lists, EachLaneLeavesWithItsOwnPointerAndCount) {
+  EXPECT_EQ(run(list_kernel("", kForwards, "sub.u64 d1, d1, d3; cvt.u32.u64 r0, d1;")),
+            tabulate(kThreads, [](uint32_t thread) { return 4 * first_of(thread) + 8 * turns_of(thread); }));
+  EXPECT_EQ(
+      run(list_kernel("mov.u32 r5, 0;", std::string(kForwards) + "add.u32 r5, r5, 1;", "mov.u32 r0, r5;")),
+      tabulate(kThreads, turns_of));
+}
+
+device::Failure failure_of(const std::string& setup, const std::string& turn) {
+  return TestKernel(list_kernel(setup, turn)).failure({{1}, {kThreads}});
+}
+
+TEST(Lists, ABadIndexInTheMiddleFaults) {
+  for (const Form& form : kForms) {
+    const device::Failure failure = failure_of(
+        fmt::format("@p2 st.global.u32 [d1 + {}], 100000000; {}", 12 * form.step, form.setup), form.turn);
+    EXPECT_EQ(failure.kind, device::FaultKind::IllegalAddress) << form.setup << form.turn;
+    EXPECT_THAT(failure.message, HasSubstr("thread (41,0,0)"));
+  }
+}
+
+TEST(Lists, OneThatRunsOutOfTheMemoryFaults) {
+  for (const Form& form : std::span(kForms).first(5)) {
+    const device::Failure failure =
+        failure_of(std::string("@p2 mov.u32 r1, 2000000000;") + form.setup, form.turn);
+    EXPECT_EQ(failure.kind, device::FaultKind::IllegalAddress) << form.setup << form.turn;
+    EXPECT_THAT(failure.message, HasSubstr("thread (41,0,0)"));
+  }
+}
+
+TEST(Lists, AMisalignedStartOrStepFaults) {
+  const device::Failure start = failure_of("@p2 add.u64 d1, d1, 2;", kForwards);
+  EXPECT_EQ(start.kind, device::FaultKind::MisalignedAddress);
+  EXPECT_THAT(start.message, HasSubstr("thread (41,0,0)"));
+  const device::Failure step = failure_of("@!p2 mov.u32 r1, 0;",
+                                          "ld.global.u32 r2, [d1]; ld.global.u32 r3, [d1 + 4];"
+                                          "and.b32 r2, r2, 255; add.u64 d1, d1, 6;");
+  EXPECT_EQ(step.kind, device::FaultKind::MisalignedAddress);
+  EXPECT_THAT(step.message, HasSubstr("thread (41,0,0)"));
+}
+
+}  // namespace
+}  // namespace heddle::test
