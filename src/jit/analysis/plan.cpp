@@ -55,6 +55,7 @@ Plan::Plan(Subject function)
       segments(subject.function, graph),
       frame(plan_frame(subject, graph, segments, general, shapes_in(Version::Converged))),
       roots(subject, graph),
+      slopes(subject, graph),
       nan_bits_matter(find_where_nan_bits_matter(subject, graph)),
       strip_lanes(choose_strip_lanes(graph)),
       transient(find_transient_registers(graph, frame, strip_lanes, subject.registers.size())),

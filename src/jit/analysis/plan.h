@@ -8,6 +8,7 @@
 #include "jit/analysis/graph.h"
 #include "jit/analysis/roots.h"
 #include "jit/analysis/shapes.h"
+#include "jit/analysis/slopes.h"
 #include "jit/analysis/subject.h"
 #include "jit/analysis/warp_order.h"
 
@@ -54,6 +55,7 @@ struct Plan {
   const Segments segments;
   const FramePlan frame;
   const Roots roots;
+  const Slopes slopes;
   const std::vector<bool> nan_bits_matter;  // by register
   const std::vector<unsigned> strip_lanes;  // by basic block
   const std::vector<bool> transient;        // by register

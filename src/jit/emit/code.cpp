@@ -25,10 +25,17 @@ llvm::Function* declare_routine(llvm::Module& module, const std::string& name) {
   return function;
 }
 
+void mark_calls_cold(llvm::BasicBlock& block) {
+  for (llvm::Instruction& instruction : block) {
+    if (auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) call->addFnAttr(llvm::Attribute::Cold);
+  }
+}
+
 }  // namespace
 
-Code::Code(llvm::Module& module, const std::string& name)
-    : ir(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
+Code::Code(llvm::Module& module, const std::string& name, Tier which)
+    : tier(which),
+      ir(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
       function(declare_routine(module, name)),
       split(function->getArg(0)),
       frame(function->getArg(1)),
@@ -81,14 +88,17 @@ void Code::if_likely(llvm::Value* condition, llvm::function_ref<void()> likely,
                                                                            {new_block(), rare}};
   llvm::BasicBlock* after = new_block();
   branch_likely(condition, ways[0].first, ways[1].first);
+  llvm::BasicBlock* before_rare = nullptr;
   for (const auto& [start, emit] : ways) {
+    before_rare = &function->back();
     ir.SetInsertPoint(start);
     emit();
     ir.CreateBr(after);
   }
-  for (llvm::Instruction& instruction : *ways[1].first) {
-    if (auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) call->addFnAttr(llvm::Attribute::Cold);
-  }
+  mark_calls_cold(*ways[1].first);
+  for (llvm::BasicBlock& each :
+       llvm::drop_begin(llvm::make_range(before_rare->getIterator(), function->end())))
+    mark_calls_cold(each);
   ir.SetInsertPoint(after);
 }
 

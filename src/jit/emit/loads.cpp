@@ -3,6 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "jit/emit/lane_reader.h"
+#include "jit/emit/runs.h"
 
 namespace heddle::jit {
 namespace {
@@ -173,12 +174,20 @@ void LoadEmitter::read_inline(const Opened& opened, const AccessPart& part) {
 }
 
 void LoadEmitter::gather(AccessGroup& group, const Held& base, Value* lanes) {
-  const ScatteredAccess access(registers_, group, base, lanes);
   for (size_t index = 0; index < group.members.size(); ++index) {
     AccessPart& part = group.parts[index];
     for (size_t element = 0; element < part.elements; ++element)
       part.data[element] = registers_.slot_for(group.members[index], element);
   }
+  const std::optional<LikelyRuns> runs = LikelyRuns::check(registers_, group);
+  if (!runs) return read_scattered(group, base, lanes);
+  code_.if_likely(
+      runs->checked.is_valid, [&] { runs->read(code_, group); },
+      [&] { read_scattered(group, registers_.fetch(group.base), lanes); });
+}
+
+void LoadEmitter::read_scattered(AccessGroup& group, const Held& base, Value* lanes) {
+  const ScatteredAccess access(registers_, group, base, lanes);
   const auto unchecked = [&] { access.call_runtime("heddle_gather"); };
   if (const std::optional<Checked> rows = check_local_rows(registers_, group, base))
     return code_.if_likely(rows->is_valid, [&] { read_local_rows(group, rows->host); }, unchecked);

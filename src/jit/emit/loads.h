@@ -31,6 +31,7 @@ class LoadEmitter {
   void stage(Opened& opened, const Scalars& base, llvm::Value* lanes);
   void read_inline(const Opened& opened, const AccessPart& part);
   void gather(AccessGroup& group, const Held& base, llvm::Value* lanes);
+  void read_scattered(AccessGroup& group, const Held& base, llvm::Value* lanes);
   void read_lanes(const AccessGroup& group, const Spread& spread);
   void read_and_shuffle(const AccessGroup& group, const Spread& spread);
   void read_local_rows(const AccessGroup& group, llvm::Value* rows);

@@ -37,7 +37,7 @@ class RoutineEmitter {
         segment_(segment),
         blocks_(plan.graph.blocks),
         origins_(converges_ ? find_likely_origins(plan.graph) : decltype(origins_){}),
-        code_(module, name),
+        code_(module, name, tier),
         ir_(code_.ir),
         all_(ir_.getInt32(device::kAllLanes)),
         dispatcher_(code_, plan) {
@@ -387,7 +387,7 @@ void emit_routine(const Plan& plan, Tier tier, llvm::Module& module, const std::
     RoutineEmitter(plan, tier, module, name_of_segment(segment), segment).emit();
     module.getFunction(name_of_segment(segment))->setLinkage(llvm::Function::InternalLinkage);
   }
-  Code code(module, name);
+  Code code(module, name, tier);
   emit_way_in(plan, code, 0, segments.count());
   code.finish();
 }

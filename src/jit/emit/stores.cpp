@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "jit/backend.h"
 #include "jit/emit/spread.h"
 
 namespace heddle::jit {
@@ -69,16 +70,32 @@ class StoreEmitter {
     Value* suits = ir_.getTrue();
     if (pieces.stride == 0) {
       suits = ir_.CreateIsNotNull(lanes_);
-    } else if (!can_store_some_lanes(group_.site.space)) {
-      suits = ir_.CreateICmpEQ(lanes_, ir_.getInt32(device::kAllLanes));
+    } else if (!can_store_some_lanes(group_.site.space) && !can_mask_slowly()) {
+      suits = is_whole();
     }
     code_.if_likely(
         ir_.CreateAnd(checked.is_valid, suits),
-        [&] { pieces.stride == 0 ? write_one_place(checked.hosts[0]) : write_pieces(pieces, checked.hosts); },
+        [&] {
+          pieces.stride == 0 ? write_one_place(checked.hosts[0]) : write_regular(pieces, checked.hosts);
+        },
         [&] {
           put_data_aside();
           call_access(registers_, "heddle_scatter", group_, base_, lanes_);
         });
+  }
+
+  Value* is_whole() { return ir_.CreateICmpEQ(lanes_, ir_.getInt32(device::kAllLanes)); }
+
+  // AVX2 can store some of a vector's words, but some processors take a dozen cycles over that.
+  [[nodiscard]] bool can_mask_slowly() const {
+    return host_can_permute() && part_.element_bytes >= 4 && code_.tier == Tier::Final;
+  }
+
+  void write_regular(const Pieces& pieces, const Values& hosts) {
+    const auto write_some = [&] { write_pieces(pieces, hosts, lanes_); };
+    const auto write_all = [&] { write_pieces(pieces, hosts, ir_.getInt32(device::kAllLanes)); };
+    if (can_store_some_lanes(group_.site.space)) return write_some();
+    can_mask_slowly() ? code_.if_likely(is_whole(), write_all, write_some) : write_all();
   }
 
   void write_one_place(Value* host) {
@@ -88,12 +105,11 @@ class StoreEmitter {
   }
 
   // The last piece goes first, in case they overlap.
-  void write_pieces(const Pieces& pieces, const Values& hosts) {
+  void write_pieces(const Pieces& pieces, const Values& hosts, Value* active) {
     const int step = static_cast<int>(pieces.stride / part_.element_bytes);
     Values elements;
     for (size_t i = 0; i < part_.elements; ++i) elements.push_back(data(i));
     Value* all = elements.size() == 1 ? elements[0] : llvm::concatenateVectors(ir_, elements);
-    Value* active = can_store_some_lanes(group_.site.space) ? lanes_ : ir_.getInt32(device::kAllLanes);
     Value* flags = registers_.queue.read_whole(Masked{active});
     for (unsigned piece = pieces.count(); piece-- > 0;) {
       llvm::SmallVector<int> which_element;
