@@ -131,24 +131,27 @@ llvm::Function* lane_reader(llvm::Module& module, const LaneReader& kind) {
   function->addFnAttr("min-legal-vector-width", "512");
   ir.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", function));
   // Results are stored in vectors as wide as those that will load them, or those loads would stall.
+  const auto put = [&](unsigned element, unsigned first, Value* lanes) {
+    Value* place = ir.CreatePtrAdd(function->getArg(kRegisters + element),
+                                   ir.getInt64(uint64_t{first} * kind.register_bytes));
+    ir.CreateAlignedStore(lanes, place, llvm::Align(kind.register_bytes), true);
+  };
+  const bool may_be_near = kind.elements == 1 && kind.element_bytes == 4 && kind.register_bytes == 4 &&
+                           kind.stride == 0 && host_can_permute();
+  // After one strip that is far apart, the rest are taken to be so.
+  std::map<unsigned, llvm::BasicBlock*> far_from;
+  for (unsigned first = 0; may_be_near && first < device::kWarpSize; first += vector_lanes()) {
+    far_from[first] = llvm::BasicBlock::Create(module.getContext(), "", function);
+    put(0, first, read_near(ir, function, first, far_from[first]));
+  }
+  if (may_be_near) ir.CreateRetVoid();
   for (unsigned first = 0; first < device::kWarpSize; first += vector_lanes()) {
-    const auto put = [&](unsigned element, Value* lanes) {
-      Value* place = ir.CreatePtrAdd(function->getArg(kRegisters + element),
-                                     ir.getInt64(uint64_t{first} * kind.register_bytes));
-      ir.CreateAlignedStore(lanes, place, llvm::Align(kind.register_bytes), true);
-    };
-    auto* next = llvm::BasicBlock::Create(module.getContext(), "", function);
-    if (kind.elements == 1 && kind.element_bytes == 4 && kind.register_bytes == 4 && kind.stride == 0 &&
-        host_can_permute()) {
-      auto* far = llvm::BasicBlock::Create(module.getContext(), "", function);
-      put(0, read_near(ir, function, first, far));
-      ir.CreateBr(next);
-      ir.SetInsertPoint(far);
+    if (may_be_near) {
+      if (first != 0) ir.CreateBr(far_from[first]);
+      ir.SetInsertPoint(far_from[first]);
     }
     const Vectors results = read_strip(ir, function, kind, first);
-    for (unsigned element = 0; element < kind.elements; ++element) put(element, results[element]);
-    ir.CreateBr(next);
-    ir.SetInsertPoint(next);
+    for (unsigned element = 0; element < kind.elements; ++element) put(element, first, results[element]);
   }
   ir.CreateRetVoid();
   return function;

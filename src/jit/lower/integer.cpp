@@ -1,6 +1,8 @@
 // Integer and extended-precision arithmetic (manual, sections 9.7.1 and 9.7.2).
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <cmath>
+
 #include "jit/analysis/rewrite.h"
 #include "jit/backend.h"
 #include "jit/lower/lowering.h"
@@ -68,7 +70,17 @@ Value* spread_like(const Lowering& l, Value* like, Value* value) {
   return l.ir.CreateVectorSplat(lanes->getNumElements(), value);
 }
 
-// With a reciprocal that errs downwards, one product finds all but the last 16 bits of the quotient, and a
+// Only AVX-512 converts vectors of doubles to 64-bit integers. Other hosts can take up to 52 bits from the
+// mantissa, so they clear the lowest few.
+Value* round_down_to_long(const Lowering& l, Value* x, int dropped_bits) {
+  if (host_has_masks()) return l.ir.CreateFPToUI(x, x->getType()->getWithNewType(l.ir.getInt64Ty()));
+  Value* scaled = l.ir.CreateFMul(x, Lowering::real(x, std::exp2(-dropped_bits)));
+  Value* bias = Lowering::real(x, 0x1p52);
+  Value* biased = l.ir.CreateFAdd(l.ir.CreateUnaryIntrinsic(Intrinsic::floor, scaled), bias);
+  return l.ir.CreateShl(l.ir.CreateXor(l.as_bits(biased), l.as_bits(bias)), dropped_bits);
+}
+
+// With a reciprocal that errs downwards, one product finds the upper half of the quotient or more, and a
 // second all but perhaps a last 1.
 Value* divide_long(const Lowering& l, Value* a, Value* b) {
   const auto real = [&](Value* x) { return l.ir.CreateUIToFP(x, l.real_type(x, 64)); };
@@ -76,8 +88,8 @@ Value* divide_long(const Lowering& l, Value* a, Value* b) {
   Value* divisor = real(same != nullptr ? same : b);
   Value* reciprocal = spread_like(l, a, l.ir.CreateFDiv(Lowering::real(divisor, 1 - 0x1p-50), divisor));
   Value* quotient = Lowering::integer(a, 0);
-  for (int step = 0; step < 2; ++step) {
-    Value* part = l.ir.CreateFPToUI(l.ir.CreateFMul(real(a), reciprocal), a->getType());
+  for (const int dropped_bits : {32, 0}) {
+    Value* part = round_down_to_long(l, l.ir.CreateFMul(real(a), reciprocal), dropped_bits);
     quotient = l.ir.CreateAdd(quotient, part);
     a = l.ir.CreateSub(a, l.ir.CreateMul(part, b));
   }
@@ -93,8 +105,7 @@ Value* divide_long_signed(const Lowering& l, Value* a, Value* b) {
 // The divisor is neither zero nor, if signed, -1.
 Value* divide_safely(const Lowering& l, Value* a, Value* b, bool is_signed) {
   const bool is_long = Lowering::width_of(a) == 64;
-  // Only AVX-512 converts vectors of 64-bit integers.
-  if (!a->getType()->isVectorTy() || llvm::isa<llvm::Constant>(b) || (is_long && !host_has_masks())) {
+  if (!a->getType()->isVectorTy() || llvm::isa<llvm::Constant>(b) || (is_long && !host_can_permute())) {
     return is_signed ? l.ir.CreateSDiv(a, b) : l.ir.CreateUDiv(a, b);
   }
   if (is_long) return is_signed ? divide_long_signed(l, a, b) : divide_long(l, a, b);

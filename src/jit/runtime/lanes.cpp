@@ -12,16 +12,37 @@ using device::Element;
 using device::kWarpSize;
 using device::LaneMask;
 
+constexpr unsigned kRunLanes = 8;
+
+// Lanes that have taken different ways through a loop are still mostly in runs.
+template <size_t kBytes>
+bool is_run(const uint32_t* offsets) {
+  if (offsets[kRunLanes - 1] - offsets[0] != (kRunLanes - 1) * kBytes) return false;
+  uint32_t strays = 0;
+  for (uint32_t lane = 0; lane < kRunLanes; ++lane) strays |= (offsets[lane] - offsets[0]) ^ (lane * kBytes);
+  return strays == 0;
+}
+
 // The lowest lane goes last, because its store is the one that the card keeps when several collide.
 template <size_t kBytes>
 void write_lanes(std::byte* host, const uint32_t* offsets, LaneMask lanes, const std::byte* data) {
-  const auto write = [&](unsigned lane) { std::memcpy(host + offsets[lane], data + lane * kBytes, kBytes); };
-  if (lanes == device::kAllLanes) {
-#pragma GCC unroll 32
-    for (unsigned lane = kWarpSize; lane-- > 0;) write(lane);
+  const auto write = [&](unsigned lane, unsigned count) {
+    std::memcpy(host + offsets[lane], data + lane * kBytes, count * kBytes);
+  };
+  if (lanes != device::kAllLanes) {
+    for (; lanes != 0; lanes ^= device::lane_bit(device::last_lane(lanes)))
+      write(device::last_lane(lanes), 1);
     return;
   }
-  for (; lanes != 0; lanes ^= device::lane_bit(device::last_lane(lanes))) write(device::last_lane(lanes));
+  for (unsigned first = kWarpSize; first != 0;) {
+    first -= kRunLanes;
+    if (is_run<kBytes>(offsets + first)) {
+      write(first, kRunLanes);
+      continue;
+    }
+#pragma GCC unroll 8
+    for (unsigned lane = kRunLanes; lane-- > 0;) write(first + lane, 1);
+  }
 }
 
 void prefetch_to_write(const std::byte* host) {
