@@ -19,6 +19,8 @@ constexpr std::pair<const char*, uint32_t (*)(uint32_t)> kPatterns[] = {
     {"mul.lo.u32 r1, tid, 3;", [](uint32_t lane) { return 3 * lane; }},
     {"and.b32 r1, tid, 7;", [](uint32_t lane) { return lane & 7; }},
     {"sub.u32 r1, 31, tid;", [](uint32_t lane) { return 31 - lane; }},
+    {"setp.eq.u32 p1, tid, 11; selp.u32 r1, 20, tid, p1;",
+     [](uint32_t lane) { return lane == 11 ? 20 : lane; }},
     {"mul.lo.u32 r1, tid, tid; rem.u32 r1, r1, 37;", [](uint32_t lane) { return lane * lane % 37; }},
 };
 

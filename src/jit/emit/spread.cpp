@@ -90,26 +90,30 @@ Spread ScatteredAccess::check_indices(const Indexing& indexing) {
   Value* last = ir_.CreateLShr(array.last, indexing.shift);
   const auto step = [this, indexing, alignment = site.alignment](Strip, const Values& v) {
     Value* index = registers_.adjust(indexing.index, v[0]);
+    index = ir_.CreateSelect(v[2], index, Lowering::integer(index, 0));
     Value* offset = ir_.CreateShl(index, indexing.shift);
     Value* is_inside = ir_.CreateICmpULE(index, v[1]);
     if ((1U << indexing.shift) % alignment != 0)
       is_inside = ir_.CreateAnd(is_inside, ir_.CreateIsNull(ir_.CreateAnd(offset, alignment - 1)));
-    return Values{ir_.CreateSelect(v[2], offset, Lowering::integer(offset, 0)), is_inside};
+    return Values{offset, is_inside};
   };
   return collect(
       registers_.queue.add({registers_.fetch(indexing.index), uniform_scalars(last), Masked{lanes_}}, step),
       array.host, array.last, array.is_valid);
 }
 
-// The step's results are each lane's offset, and whether that is valid.
+// The step's results are each lane's offset, and whether that is valid or the lane inactive.
 Spread ScatteredAccess::collect(Queued step, Value* host, Value* last, Value* is_valid) {
   const ValueSlot slot{registers_.borrow_scratch(4 * kWarpSize, registers_.position)};
-  Value* valid_lanes = nullptr;
-  registers_.queue.keep(step, slot, false);
-  registers_.queue.keep_mask({step.step, 1}, valid_lanes);
+  StripQueue& queue = registers_.queue;
+  Value* valid = nullptr;
+  queue.keep(step, slot, false);
+  queue.is_for_whole_warp() ? queue.keep_whole({step.step, 1}, valid)
+                            : queue.keep_mask({step.step, 1}, valid);
   registers_.flush();
-  return {host, code_.at(slot), lanes_, last,
-          ir_.CreateAnd(is_valid, ir_.CreateIsNull(ir_.CreateAnd(lanes_, ir_.CreateNot(valid_lanes))))};
+  Value* are_all_valid =
+      queue.is_for_whole_warp() ? ir_.CreateAndReduce(valid) : ir_.CreateIsNull(ir_.CreateNot(valid));
+  return {host, code_.at(slot), lanes_, last, ir_.CreateAnd(is_valid, are_all_valid)};
 }
 
 std::optional<Spread> ScatteredAccess::check_pattern() {
@@ -163,7 +167,9 @@ Spread ScatteredAccess::check_lanes() {
             misaligned);
         if (distance != offset)
           wrong = ir_.CreateOr(wrong, ir_.CreateTrunc(ir_.CreateLShr(distance, 32), offset->getType()));
-        return Values{ir_.CreateSelect(v[3], offset, Lowering::integer(offset, 0)), ir_.CreateIsNull(wrong)};
+        Value* zero = Lowering::integer(offset, 0);
+        return Values{ir_.CreateSelect(v[3], offset, zero),
+                      ir_.CreateIsNull(ir_.CreateSelect(v[3], wrong, zero))};
       });
   return collect(offsets, window.host, last, ir_.CreateICmpUGE(size, ir_.getInt64(site.extent)));
 }

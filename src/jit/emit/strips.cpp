@@ -1,6 +1,7 @@
 #include "jit/emit/strips.h"
 
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
 #include "jit/backend.h"
 #include "jit/emit/emitted_loop.h"
@@ -10,6 +11,25 @@ namespace heddle::jit {
 using device::kWarpSize;
 using device::ValueSlot;
 using llvm::Value;
+
+namespace {
+
+// On AVX2, LLVM would pack a whole warp's flags into one vector, which takes three times as long.
+Value* mask_bits(Builder& ir, Value* flags, unsigned lanes) {
+  constexpr unsigned kLanes = 8;
+  if (lanes != kWarpSize || host_has_masks() || !host_can_permute() || llvm::isa<llvm::Constant>(flags))
+    return ir.CreateZExt(ir.CreateBitCast(flags, ir.getIntNTy(lanes)), ir.getInt32Ty());
+  Value* signs = ir.CreateBitCast(ir.CreateSExt(flags, flags->getType()->getWithNewBitWidth(32)),
+                                  llvm::FixedVectorType::get(ir.getFloatTy(), lanes));
+  const auto from = [&](unsigned first) {
+    Value* some = ir.CreateShuffleVector(signs, llvm::createSequentialMask(first, kLanes, 0));
+    return ir.CreateShl(ir.CreateIntrinsic(llvm::Intrinsic::x86_avx_movmsk_ps_256, {}, {some}), first);
+  };
+  Value* low = ir.CreateOr({from(0), from(kLanes)});
+  return ir.CreateOr(low, ir.CreateOr({from(2 * kLanes), from(3 * kLanes)}));
+}
+
+}  // namespace
 
 Value* join_pieces(Code& code, Strip strip, unsigned piece_lanes, llvm::ArrayRef<Value*> scalars,
                    llvm::function_ref<Value*(Value*, Strip)> piece) {
@@ -169,7 +189,7 @@ void StripQueue::write(const Output& output, Strip strip) {
     return;
   }
   if (output.mask != nullptr) {
-    Value* bits = ir.CreateZExt(ir.CreateBitCast(value, ir.getIntNTy(strip.lanes)), ir.getInt32Ty());
+    Value* bits = mask_bits(ir, value, strip.lanes);
     *output.mask =
         ir.CreateOr(*output.mask, ir.CreateShl(bits, ir.CreateTrunc(strip.first, ir.getInt32Ty())));
     return;
