@@ -45,8 +45,8 @@ Effort effort_for(const ptx::Function& function, Tier tier) {
 
 // The subject's function has been through rewrite() already.
 void translate(const Subject& subject, Tier tier, llvm::Module& module, const std::string& name) {
-  const Plan plan(subject);
-  emit_routine(plan, tier, module, name);
+  const Plan plan(subject, tier);
+  emit_routine(plan, module, name);
   add_description(plan.frame, module, name + ".frame");
 }
 

@@ -48,7 +48,7 @@ std::optional<Parts> find_parts(const CompiledRoutine& routine, uint32_t resume_
   // A function's caller may use any of its results, and come back to the same place.
   if (is_called) return any_reads_clock(module, functions) ? std::nullopt : std::optional(whole);
 
-  const Plan plan(routine.subject());
+  const Plan plan(routine.subject(), Tier::Final);
   const auto [version, resumed] = plan.resumed_at(resume_point);
   const std::optional<Slice> slice = slice_loop(plan.graph, resumed, plan.subject.registers.size());
   if (!slice) return whole;

@@ -1,5 +1,5 @@
 // Most kernels of a test suite run for less time than it takes to compile them well. So a kernel starts as a
-// draft: its general version alone, from LLVM's quickest pipeline. The final code has the same frame and
+// draft: the least code that will do, from LLVM's quickest pipeline. The final code has the same frame and
 // resumes wherever the draft yields, so it can take the draft's place in the middle of a launch.
 #pragma once
 

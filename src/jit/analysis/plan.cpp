@@ -45,8 +45,9 @@ std::optional<Shapes> find_converged_shapes(const Subject& subject, const Graph&
 
 }  // namespace
 
-Plan::Plan(Subject function)
-    : subject(std::move(function)),
+Plan::Plan(Subject function, Tier which)
+    : tier(which),
+      subject(std::move(function)),
       graph(prepare_graph(subject)),
       general(subject, graph),
       converged(find_converged_shapes(subject, graph, general)),
@@ -57,7 +58,8 @@ Plan::Plan(Subject function)
       roots(subject, graph),
       slopes(subject, graph),
       nan_bits_matter(find_where_nan_bits_matter(subject, graph)),
-      strip_lanes(choose_strip_lanes(graph)),
+      strip_lanes(tier == Tier::Draft ? std::vector(graph.blocks.size(), vector_lanes())
+                                      : choose_strip_lanes(graph)),
       transient(find_transient_registers(graph, frame, strip_lanes, subject.registers.size())),
       warp_order(choose_warp_order(subject, graph, shapes_in(Version::Converged))) {}
 

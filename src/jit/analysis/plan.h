@@ -11,6 +11,7 @@
 #include "jit/analysis/slopes.h"
 #include "jit/analysis/subject.h"
 #include "jit/analysis/warp_order.h"
+#include "jit/tier.h"
 
 namespace heddle::jit {
 
@@ -20,7 +21,7 @@ namespace heddle::jit {
 enum class Version : uint8_t { General, Converged };
 
 struct Plan {
-  explicit Plan(Subject function);
+  Plan(Subject function, Tier which);
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
@@ -46,6 +47,7 @@ struct Plan {
   [[nodiscard]] uint32_t resume_point(Version version, BlockId id) const;
   [[nodiscard]] std::pair<Version, BlockId> resumed_at(uint32_t point) const;
 
+  const Tier tier;  // must not affect the graph, the shapes or the frame
   Subject subject;
   Graph graph;
   const Shapes general;

@@ -123,6 +123,9 @@ AccessGroup find_access_group(const Plan& plan, const BasicBlock& block, size_t 
   }
   if (!group.shape.is_varying) group.pieces = find_pieces(group.shape, subject.row_lanes());
   if (group.pieces && !suits(*group.pieces, *first.instruction, describe(first), space)) group.pieces.reset();
+  // LLVM is slow to compile the shuffles that drop the gaps.
+  if (group.pieces && plan.tier == Tier::Draft && group.pieces->stride > describe(first).element_bytes)
+    group.pieces.reset();
   try_include(group, describe(first));
 
   // Staging has one copy of each address, where the lanes of a generic one may have their own.

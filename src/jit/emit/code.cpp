@@ -33,9 +33,8 @@ void mark_calls_cold(llvm::BasicBlock& block) {
 
 }  // namespace
 
-Code::Code(llvm::Module& module, const std::string& name, Tier which)
-    : tier(which),
-      ir(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
+Code::Code(llvm::Module& module, const std::string& name)
+    : ir(module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout())),
       function(declare_routine(module, name)),
       split(function->getArg(0)),
       frame(function->getArg(1)),

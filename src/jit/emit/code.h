@@ -9,7 +9,6 @@
 
 #include "device/operands.h"
 #include "jit/lower/lowering.h"
-#include "jit/tier.h"
 
 namespace heddle::jit {
 
@@ -17,11 +16,10 @@ enum class Odds : uint8_t { Even, Rare };
 
 class Code {
  public:
-  Code(llvm::Module& module, const std::string& name, Tier which);
+  Code(llvm::Module& module, const std::string& name);
   // Call once all the blocks are complete.
   void finish();
 
-  const Tier tier;
   Builder ir;
   llvm::Function* const function;
   llvm::Value* split;

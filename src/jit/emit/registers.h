@@ -35,6 +35,7 @@ class Registers {
 
   // If the node has one, its array and index are kept for it instead of its address.
   [[nodiscard]] std::optional<Indexing> indexing(size_t at) const {
+    if (plan.tier == Tier::Draft) return std::nullopt;
     return find_indexing(plan.subject, block, shapes_, at);
   }
 

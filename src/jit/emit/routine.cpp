@@ -30,14 +30,14 @@ std::string name_of_segment(size_t segment) { return "segment." + std::to_string
 // For one segment, which may be the whole routine.
 class RoutineEmitter {
  public:
-  RoutineEmitter(const Plan& plan, Tier tier, llvm::Module& module, const std::string& name, size_t segment)
+  RoutineEmitter(const Plan& plan, llvm::Module& module, const std::string& name, size_t segment)
       : plan_(plan),
-        is_final_(tier == Tier::Final),
+        is_final_(plan.tier == Tier::Final),
         converges_(plan.converged && is_final_),
         segment_(segment),
         blocks_(plan.graph.blocks),
         origins_(converges_ ? find_likely_origins(plan.graph) : decltype(origins_){}),
-        code_(module, name, tier),
+        code_(module, name),
         ir_(code_.ir),
         all_(ir_.getInt32(device::kAllLanes)),
         dispatcher_(code_, plan) {
@@ -380,14 +380,14 @@ void emit_way_in(const Plan& plan, Code& code, size_t first, size_t end) {
 
 }  // namespace
 
-void emit_routine(const Plan& plan, Tier tier, llvm::Module& module, const std::string& name) {
+void emit_routine(const Plan& plan, llvm::Module& module, const std::string& name) {
   const Segments& segments = plan.segments;
-  if (segments.count() == 1) return RoutineEmitter(plan, tier, module, name, 0).emit();
+  if (segments.count() == 1) return RoutineEmitter(plan, module, name, 0).emit();
   for (size_t segment = 0; segment < segments.count(); ++segment) {
-    RoutineEmitter(plan, tier, module, name_of_segment(segment), segment).emit();
+    RoutineEmitter(plan, module, name_of_segment(segment), segment).emit();
     module.getFunction(name_of_segment(segment))->setLinkage(llvm::Function::InternalLinkage);
   }
-  Code code(module, name, tier);
+  Code code(module, name);
   emit_way_in(plan, code, 0, segments.count());
   code.finish();
 }

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "jit/analysis/plan.h"
-#include "jit/tier.h"
 
 namespace llvm {
 class Module;
@@ -12,6 +11,6 @@ class Module;
 
 namespace heddle::jit {
 
-void emit_routine(const Plan& plan, Tier tier, llvm::Module& module, const std::string& name);
+void emit_routine(const Plan& plan, llvm::Module& module, const std::string& name);
 
 }  // namespace heddle::jit

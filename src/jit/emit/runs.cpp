@@ -16,9 +16,8 @@ std::optional<Pieces> guess_pieces(const Registers& registers, const AccessGroup
   const bool is_plain = group.site.space == Space::Shared ||
                         (group.site.space == Space::Global && ptx::bits_of(group.base.type) == 64);
   // Only short code is worth making longer.
-  if (registers.code.tier == Tier::Draft || subject.is_instrumented || !registers.queue.is_for_whole_warp() ||
-      !group.shape.is_varying || !has_whole_rows || !is_plain ||
-      is_strong_access(*registers.node().instruction))
+  if (subject.is_instrumented || !registers.queue.is_for_whole_warp() || !group.shape.is_varying ||
+      !has_whole_rows || !is_plain || is_strong_access(*registers.node().instruction))
     return std::nullopt;
   const double slope = registers.plan.slopes.of(group.base);
   for (const int64_t elements : {1, 2, 3, 4}) {

@@ -25,7 +25,7 @@ ScatteredAccess::ScatteredAccess(Registers& registers, AccessGroup& group, const
   const Space space = group.site.space;
   // Another thread must see all of a strong vector or none of it.
   const bool must_be_whole = is_strong_access(*registers.node().instruction) && group.parts[0].elements > 1;
-  const bool can_check = wants_check && !must_be_whole &&
+  const bool can_check = wants_check && !must_be_whole && registers.plan.tier == Tier::Final &&
                          (space == Space::Global || space == Space::Shared || space == Space::Generic);
   if (indexing_) {
     spread_ = check_indices(*indexing_);

@@ -88,7 +88,7 @@ class StoreEmitter {
 
   // AVX2 can store some of a vector's words, but some processors take a dozen cycles over that.
   [[nodiscard]] bool can_mask_slowly() const {
-    return host_can_permute() && part_.element_bytes >= 4 && code_.tier == Tier::Final;
+    return host_can_permute() && part_.element_bytes >= 4 && registers_.plan.tier == Tier::Final;
   }
 
   void write_regular(const Pieces& pieces, const Values& hosts) {
