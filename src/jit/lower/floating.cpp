@@ -6,6 +6,7 @@
 namespace heddle::jit {
 namespace {
 
+namespace pm = llvm::PatternMatch;
 using llvm::Value;
 using ptx::Modifier;
 using ptx::Opcode;
@@ -28,6 +29,9 @@ Terms terms_of(const Lowering& l, Read read) {
 }
 
 Value* round_to_nearest(const Lowering& l, const Terms& t) {
+  // A subtraction keeps the sign of a NaN, which a negation does not.
+  if (Value* subtrahend = nullptr; t.b == nullptr && pm::match(t.c, pm::m_FNeg(pm::m_Value(subtrahend))))
+    return l.ir.CreateFSub(t.a, subtrahend);
   if (t.b == nullptr) return l.ir.CreateFAdd(t.a, t.c);
   return t.c == nullptr ? l.ir.CreateFMul(t.a, t.b) : l.fused(t.a, t.b, t.c);
 }
@@ -48,7 +52,6 @@ Value* rounding_error(const Lowering& l, const Terms& t, Value* nearest) {
 // Whether a saturated factor keeps the product under half of the addend, and cannot make it underflow.
 // That is how the math library takes the floor of an exponent.
 bool addend_dominates(const Terms& t) {
-  namespace pm = llvm::PatternMatch;
   const llvm::APFloat* b = nullptr;
   const llvm::APFloat* c = nullptr;
   return t.b != nullptr && t.c != nullptr &&
