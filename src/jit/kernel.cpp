@@ -130,8 +130,9 @@ Tier CompiledKernel::tier_for(const std::string& identity) const {
 
 // The other workers go on with the drafts meanwhile.
 void CompiledKernel::note_time(std::chrono::nanoseconds spent) {
-  if (optimizing_ != Optimizing::WhenHot || (nanoseconds_to_heat_ -= spent.count()) > 0) return;
-  if (optimizing_.exchange(Optimizing::Always) != Optimizing::WhenHot) return;
+  if (optimizing_ != Optimizing::WhenHot) return;
+  const int64_t left = nanoseconds_to_heat_ -= spent.count();
+  if (left > 0 || optimizing_.exchange(Optimizing::Always) != Optimizing::WhenHot) return;
   const std::lock_guard lock(mutex_);
   try {
     for (const auto& each : routines_) each->optimize();

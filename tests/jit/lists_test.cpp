@@ -114,6 +114,17 @@ TEST(Lists, OneThatRunsOutOfTheMemoryFaults) {
   }
 }
 
+TEST(Lists, TheConditionMayComeFromBeforeTheLoop) {
+  const device::Failure failure =
+      TestKernel(
+          "mul.lo.u32 r1, tid, tid; mad.wide.u32 d1, r1, 4, data; setp.eq.u32 p1, tid, 41;"
+          "TURN: ld.global.u32 r2, [d1]; ld.global.u32 r3, [d1 + 4]; add.u64 d1, d1, 8; add.u32 r0, r2, r3;"
+          "@p1 bra TURN; st.global.u32 [own], r0;")
+          .failure({{1}, {kThreads}});
+  EXPECT_EQ(failure.kind, device::FaultKind::IllegalAddress);
+  EXPECT_THAT(failure.message, HasSubstr("thread (41,0,0)"));
+}
+
 TEST(Lists, AMisalignedStartOrStepFaults) {
   const device::Failure start = failure_of("@p2 add.u64 d1, d1, 2;", kForwards);
   EXPECT_EQ(start.kind, device::FaultKind::MisalignedAddress);

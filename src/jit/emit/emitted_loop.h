@@ -14,6 +14,14 @@ class EmittedLoop {
     code.ir.SetInsertPoint(header_);
   }
 
+  // Emits something that is the same in every turn. It must not branch.
+  template <class Emit>
+  [[nodiscard]] auto beforehand(Emit emit) const {
+    const Builder::InsertPointGuard here(code_.ir);
+    code_.ir.SetInsertPoint(before_->getTerminator());
+    return emit();
+  }
+
   // Gives what a value is in the current turn.
   llvm::Value* carry(llvm::Value* first) {
     return carried_.emplace_back(code_.stand_in(first->getType()), first).first;

@@ -5,10 +5,6 @@
 namespace heddle::jit {
 namespace {
 
-// A turn must have this many gathers, and little else that depends on them.
-constexpr size_t kFewestGathers = 2;
-constexpr size_t kMostNodesForEach = 3;
-
 // The nodes to run lane by lane, by position, each with those of its values that the others need.
 using Slice = std::map<size_t, IdSet>;
 
@@ -46,8 +42,8 @@ std::optional<Slice> find_slice(const Registers& registers) {
     }
   }
   std::ranges::for_each(block.live_out, share);
-  return gathers >= kFewestGathers && slice.size() <= gathers * kMostNodesForEach ? std::optional(slice)
-                                                                                  : std::nullopt;
+  return gathers >= kFewestGathers && slice.size() <= gathers * kMostNodesForEachGather ? std::optional(slice)
+                                                                                        : std::nullopt;
 }
 
 }  // namespace

@@ -26,67 +26,73 @@ bool is_gather(const Plan& plan, BlockId id, size_t at) {
          plan.shapes_in(Version::Converged).of_block(id)[at].back().is_varying;
 }
 
-LaneLoop::LaneLoop(Registers& all, size_t nodes) : registers(all), give_up(all.code.new_block()) {
-  Builder& ir = registers.code.ir;
+LaneInputs::LaneInputs(Registers& registers, size_t nodes) : registers_(registers) {
   for (size_t at = 0; at < nodes; ++at) {
-    for (const ptx::Value& value : registers.block.nodes[at].instruction->values) place_input(value);
+    for (const ptx::Value& value : registers.block.nodes[at].instruction->values) place(value);
+    check_table(at);
   }
-  for (size_t at = 0; at < nodes; ++at) check_table(at);
-  Value* active = ir.CreateZExt(registers.active, ir.getInt64Ty());
-  before_ = ir.GetInsertBlock();
-  lanes_left_ = loop_.emplace(registers.code).carry(active);
-  lane = ir.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes_left_, ir.getTrue());
+  place(registers.block.condition);
 }
 
 // Puts it where a lane can read its own.
-void LaneLoop::place_input(const ptx::Value& value) {
-  if (value.kind != ValueKind::Register || !registers.block.live_in.contains(value.index) ||
+void LaneInputs::place(const ptx::Value& value) {
+  if (value.kind != ValueKind::Register || !registers_.block.live_in.contains(value.index) ||
       places_.contains(value.index))
     return;
-  Held held = registers.fetch(value);
+  Held held = registers_.fetch(value);
   if (value.type == ptx::Type::Pred) {
-    held = Masked{registers.mask_of({.kind = ValueKind::Register, .type = value.type, .index = value.index})};
+    held =
+        Masked{registers_.mask_of({.kind = ValueKind::Register, .type = value.type, .index = value.index})};
   } else if (!shape_of(held).is_uniform() && !std::holds_alternative<ValueSlot>(held)) {
-    held = registers.put_aside(registers.queue.read_whole(held));
+    held = registers_.put_aside(registers_.queue.read_whole(held));
   }
   places_.emplace(value.index, held);
 }
 
-void LaneLoop::check_table(size_t at) {
-  Builder& ir = registers.code.ir;
-  const std::vector<Node>& nodes = registers.block.nodes;
-  const std::optional<Indexing> indexing = registers.indexing(at);
+void LaneInputs::check_table(size_t at) {
+  Builder& ir = registers_.code.ir;
+  const std::vector<Node>& nodes = registers_.block.nodes;
+  const std::optional<Indexing> indexing = registers_.indexing(at);
   if (!indexing ||
       std::ranges::any_of(nodes, [&](const Node& node) { return node.defines(indexing->array.index); }))
     return;
   const AccessSite site =
-      find_access_group(registers.plan, registers.block, at, Whole{}, std::vector(nodes.size(), true)).site;
+      find_access_group(registers_.plan, registers_.block, at, Whole{}, std::vector(nodes.size(), true)).site;
   if ((1U << indexing->shift) % site.alignment != 0) return;
-  const CheckedArray array = check_array(registers, site, *indexing);
+  const CheckedArray array = check_array(registers_, site, *indexing);
   Value* count = ir.CreateAdd(ir.CreateLShr(array.last, indexing->shift), ir.getInt32(1));
   tables.emplace(at, Table{*indexing, array.host, ir.CreateSelect(array.is_valid, count, ir.getInt32(0))});
 }
 
-Value* LaneLoop::input(const ptx::Value& source) const {
-  Builder& ir = registers.code.ir;
-  const Held held = source.kind == ValueKind::Register ? places_.at(source.index) : registers.fetch(source);
+Value* LaneInputs::read(const ptx::Value& source, Value* lane) const {
+  Builder& ir = registers_.code.ir;
+  const Held held = source.kind == ValueKind::Register ? places_.at(source.index) : registers_.fetch(source);
   if (const auto* slot = std::get_if<ValueSlot>(&held))
-    return registers.code.load(ir.getIntNTy(8 * slot->bytes), registers.code.at(*slot, lane));
+    return registers_.code.load(ir.getIntNTy(8 * slot->bytes), registers_.code.at(*slot, lane));
   if (const auto* masked = std::get_if<Masked>(&held))
     return ir.CreateTrunc(ir.CreateLShr(masked->lanes, ir.CreateTrunc(lane, ir.getInt32Ty())),
                           ir.getInt1Ty());
   return std::get<Scalars>(held).base[0];
 }
 
+LaneLoop::LaneLoop(Registers& all, size_t nodes)
+    : registers(all),
+      give_up(all.code.new_block()),
+      inputs(all, nodes),
+      active(all.code.ir.CreateZExt(all.active, all.code.ir.getInt64Ty())),
+      loop(all.code),
+      lanes_left(loop.carry(active)),
+      lane(all.code.ir.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes_left, all.code.ir.getTrue())) {}
+
 void LaneLoop::finish() {
   Builder& ir = registers.code.ir;
-  Value* rest = ir.CreateAnd(lanes_left_, ir.CreateSub(lanes_left_, ir.getInt64(1)));
-  loop_->repeat_while(ir.CreateIsNotNull(rest), {rest});
+  Value* rest = ir.CreateAnd(lanes_left, ir.CreateSub(lanes_left, ir.getInt64(1)));
+  loop.repeat_while(ir.CreateIsNotNull(rest), {rest});
 }
 
-Turn::Turn(const LaneLoop& loop, Input input, Shortcut shortcut)
-    : loop_(loop),
-      registers_(loop.registers),
+Turn::Turn(const LaneLoop& lanes, Input input, Shortcut shortcut)
+    : lanes_(lanes),
+      registers_(lanes.registers),
       ir_(registers_.code.ir),
       nodes_(registers_.block.nodes),
       input_(std::move(input)),
@@ -124,14 +130,15 @@ const Values& Turn::results_of(size_t at) {
 Checked Turn::check(const AccessGroup& group) {
   if (const std::optional<Checked> quick = shortcut_ ? shortcut_(group) : std::nullopt) return *quick;
   const size_t at = group.members[0];
-  if (const auto table = loop_.tables.find(at); table != loop_.tables.end() && group.parts.size() == 1) {
+  if (const auto table = lanes_.inputs.tables.find(at);
+      table != lanes_.inputs.tables.end() && group.parts.size() == 1) {
     const auto& [indexing, host, count] = table->second;
     Value* index = registers_.adjust(indexing.index, read(indexing.index, at));
     return {ir_.CreatePtrAdd(host, ir_.CreateShl(ir_.CreateZExt(index, ir_.getInt64Ty()), indexing.shift)),
             ir_.CreateICmpULT(index, count)};
   }
   Value* base = read(group.base, at);
-  const auto window = loop_.beforehand([&] { return prepare_window(registers_.code, group.site); });
+  const auto window = lanes_.loop.beforehand([&] { return prepare_window(registers_.code, group.site); });
   const Checked checked = window ? window->check(ir_, ir_.CreateZExt(base, ir_.getInt64Ty()))
                                  : check_run(registers_, group, uniform_scalars(base), 0, group.site.extent);
   prefetch_for_next_warp(registers_.code, checked.host);
@@ -142,7 +149,7 @@ void Turn::load_group(size_t first) {
   Code& code = registers_.code;
   const AccessGroup group = find_access_group(registers_.plan, registers_.block, first, Scalars{}, taken_);
   const auto [host, is_valid] = check(group);
-  code.leave_if(ir_.CreateNot(is_valid), [&] { ir_.CreateBr(loop_.give_up); }, Odds::Rare);
+  code.leave_if(ir_.CreateNot(is_valid), [&] { ir_.CreateBr(lanes_.give_up); }, Odds::Rare);
   for (size_t index = 0; index < group.parts.size(); ++index) {
     const AccessPart& part = group.parts[index];
     const size_t at = group.members[index];

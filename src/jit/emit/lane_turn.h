@@ -11,48 +11,54 @@
 
 namespace heddle::jit {
 
+// It pays only with this many gathers, and few other nodes.
+inline constexpr size_t kFewestGathers = 2;
+inline constexpr size_t kMostNodesForEachGather = 3;
+
 bool suits_one_lane(const Subject& subject, const Node& node);
 // Whether the node is a load whose lanes are apart even while the warp is converged.
 bool is_gather(const Plan& plan, BlockId id, size_t at);
 
-// All that a loop over the active lanes prepares before it starts. It leaves the builder in that loop.
-class LaneLoop {
+// What each lane needs from the warp: its registers, and the arrays that it indexes.
+class LaneInputs {
  public:
-  // Only the first `nodes` of the block will be run.
-  LaneLoop(Registers& registers, size_t nodes);
+  // For the first `nodes` of the block.
+  LaneInputs(Registers& registers, size_t nodes);
 
   // A source as it is when the block starts.
-  [[nodiscard]] llvm::Value* input(const ptx::Value& source) const;
-  // Emits something that is the same for all the lanes.
-  template <class Emit>
-  auto beforehand(Emit emit) const {
-    const Builder::InsertPointGuard here(registers.code.ir);
-    registers.code.ir.SetInsertPoint(before_->getTerminator());
-    return emit();
-  }
-  // Goes on to the next lane, and leaves the builder after the last.
-  void finish();
+  [[nodiscard]] llvm::Value* read(const ptx::Value& source, llvm::Value* lane) const;
 
-  // An array that all the lanes index.
   struct Table {
     Indexing indexing;
     llvm::Value* host;
     llvm::Value* count;  // of valid indices
   };
+  std::map<size_t, Table> tables;  // by the position of the load
+
+ private:
+  void place(const ptx::Value& value);
+  void check_table(size_t at);
+
+  Registers& registers_;
+  std::map<RegisterId, Held> places_;
+};
+
+// A loop over the active lanes.
+struct LaneLoop {
+  // Leaves the builder inside.
+  LaneLoop(Registers& all, size_t nodes);
+  // Leaves it after the last lane.
+  void finish();
+
+  [[nodiscard]] llvm::Value* input(const ptx::Value& source) const { return inputs.read(source, lane); }
 
   Registers& registers;
   llvm::BasicBlock* const give_up;  // empty
-  std::map<size_t, Table> tables;   // by the position of the load
-  llvm::Value* lane = nullptr;
-
- private:
-  void place_input(const ptx::Value& value);
-  void check_table(size_t at);
-
-  std::map<RegisterId, Held> places_;
-  llvm::BasicBlock* before_ = nullptr;
-  std::optional<EmittedLoop> loop_;
-  llvm::Value* lanes_left_ = nullptr;
+  const LaneInputs inputs;
+  llvm::Value* const active;
+  EmittedLoop loop;
+  llvm::Value* const lanes_left;
+  llvm::Value* const lane;
 };
 
 // One run through the block. A node is emitted when something first needs it.
@@ -62,7 +68,7 @@ class Turn {
   // May know a quicker check of a group than its address gives.
   using Shortcut = std::function<std::optional<Checked>(const AccessGroup&)>;
 
-  Turn(const LaneLoop& loop, Input input, Shortcut shortcut = nullptr);
+  Turn(const LaneLoop& lanes, Input input, Shortcut shortcut = nullptr);
 
   // As it is kept just before the node at `end`.
   llvm::Value* read(const ptx::Value& source, size_t end);
@@ -72,7 +78,7 @@ class Turn {
   Checked check(const AccessGroup& group);
   void load_group(size_t first);
 
-  const LaneLoop& loop_;
+  const LaneLoop& lanes_;
   Registers& registers_;
   Builder& ir_;
   const std::vector<Node>& nodes_;

@@ -12,9 +12,7 @@ namespace {
 using llvm::Value;
 using ptx::Opcode;
 
-constexpr size_t kFewestGathers = 2;
-// Besides its gathers and a few nodes for each, a turn may have some for counting.
-constexpr size_t kMostNodesForEach = 3;
+// A turn may have this many more nodes, for counting.
 constexpr size_t kCountingNodes = 6;
 constexpr int64_t kLongestStep = 256;
 
@@ -75,7 +73,6 @@ class Walk {
         ir_(code_.ir),
         block_(lanes.registers.block),
         steps_(lanes.registers.plan.subject, block_),
-        before_(ir_.GetInsertBlock()),
         loop_(code_),
         first_turn_(lanes, [&lanes](const ptx::Value& source) { return lanes.input(source); }),
         turn_(lanes, std::bind_front(&Walk::input, this), std::bind_front(&Walk::follow_list, this)) {}
@@ -103,18 +100,11 @@ class Walk {
   }
 
  private:
-  template <class Emit>
-  Value* before_first_turn(Emit emit) {
-    const Builder::InsertPointGuard here(ir_);
-    ir_.SetInsertPoint(before_->getTerminator());
-    return emit();
-  }
-
   Value* input(const ptx::Value& source) {
     if (source.kind != ptx::ValueKind::Register) return lanes_.input(source);
     Value*& value = inputs_[source.index];
     if (value != nullptr) return value;
-    value = before_first_turn([&] { return lanes_.input(source); });
+    value = loop_.beforehand([&] { return lanes_.input(source); });
     if (std::ranges::none_of(block_.nodes, [&](const Node& node) { return node.defines(source.index); }))
       return value;
     carried_.emplace_back([this, source] { return turn_.read(source, block_.nodes.size()); });
@@ -128,13 +118,13 @@ class Walk {
     const int64_t step = steps_.of(group.base, at).value_or(0);
     if (!is_short_step(step) || step % group.site.alignment != 0 || ptx::bits_of(group.base.type) != 64)
       return std::nullopt;
-    const auto window = lanes_.beforehand([&] { return prepare_window(code_, group.site); });
+    const auto window = lanes_.loop.beforehand([&] { return prepare_window(code_, group.site); });
     if (!window) return std::nullopt;
-    Value* outside = lanes_.beforehand([&] {
+    Value* outside = lanes_.loop.beforehand([&] {
       return ir_.CreatePtrAdd(
           window->host, step > 0 ? ir_.CreateShl(window->limit, window->aligned_bits) : ir_.getInt64(-1));
     });
-    Value* host = loop_.carry(before_first_turn([&] {
+    Value* host = loop_.carry(loop_.beforehand([&] {
       const Checked first = window->check(ir_, first_turn_.read(group.base, at));
       return ir_.CreateSelect(first.is_valid, first.host, outside);
     }));
@@ -148,7 +138,6 @@ class Walk {
   Builder& ir_;
   const BasicBlock& block_;
   const Steps steps_;
-  llvm::BasicBlock* before_;
   EmittedLoop loop_;
   Turn first_turn_;  // only for addresses, which need no load
   Turn turn_;
@@ -177,7 +166,7 @@ bool is_list_loop(const Plan& plan, BlockId id) {
            plan.subject.register_bits(output.first) != 1;
   };
   return has_list && gathers >= kFewestGathers &&
-         block.nodes.size() <= gathers * kMostNodesForEach + kCountingNodes &&
+         block.nodes.size() <= gathers * kMostNodesForEachGather + kCountingNodes &&
          std::ranges::all_of(find_outputs(plan, id), is_each_lanes_own) && !is_remainder(plan.graph, block);
 }
 
