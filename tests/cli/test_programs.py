@@ -35,7 +35,8 @@ class ProgramTest(HeddleTest):
         self.build("-cudart", "shared", source=source)
         for milliseconds in range(20, 200, 20):
             cache = str(self.folder / f"cache-{milliseconds}")
-            self.assertEqual(self.heddle("run", "./app", str(milliseconds), HEDDLE_CACHE_DIR=cache).stderr, "")
+            result = self.heddle("run", "./app", str(milliseconds), HEDDLE_CACHE_DIR=cache)
+            self.assertEqual(result.stderr, "")
 
     def test_a_static_runtime_gets_the_remedy(self):
         self.build()
