@@ -58,8 +58,7 @@ Plan::Plan(Subject function, Tier which)
       roots(subject, graph),
       slopes(subject, graph),
       nan_bits_matter(find_where_nan_bits_matter(subject, graph)),
-      strip_lanes(tier == Tier::Draft ? std::vector(graph.blocks.size(), vector_lanes())
-                                      : choose_strip_lanes(graph)),
+      strip_lanes(choose_strip_lanes(graph, tier)),
       transient(find_transient_registers(graph, frame, strip_lanes, subject.registers.size())),
       warp_order(choose_warp_order(subject, graph, shapes_in(Version::Converged))) {}
 

@@ -13,7 +13,9 @@ constexpr size_t kShortLoop = 150;
 
 unsigned vector_lanes() { return host_has_masks() ? 16 : 8; }
 
-std::vector<unsigned> choose_strip_lanes(const Graph& graph) {
+std::vector<unsigned> choose_strip_lanes(const Graph& graph, Tier tier) {
+  // Without AVX-512 a whole warp is four vectors or more, too much code for a draft.
+  if (tier == Tier::Draft && !host_has_masks()) return std::vector(graph.blocks.size(), vector_lanes());
   std::vector<size_t> starts{0};
   for (const BasicBlock& block : graph.blocks) starts.push_back(starts.back() + block.nodes.size());
   std::vector<unsigned> lanes(graph.blocks.size(),

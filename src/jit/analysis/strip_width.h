@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "jit/analysis/graph.h"
+#include "jit/tier.h"
 
 namespace heddle::jit {
 
@@ -12,6 +13,6 @@ unsigned vector_lanes();
 
 // How many lanes each basic block computes at a time: the whole warp in a small function and in short
 // loops, and a strip elsewhere.
-std::vector<unsigned> choose_strip_lanes(const Graph& graph);
+std::vector<unsigned> choose_strip_lanes(const Graph& graph, Tier tier);
 
 }  // namespace heddle::jit
