@@ -24,6 +24,20 @@ bool is_repeated(const Registers& registers) {
   return false;
 }
 
+// Warps that are taken by row find all but one row of a stencil in the cache already, and the host follows
+// their stores by itself. The last load from an array is likely to be of the new row.
+bool is_needless_by_row(const Registers& registers, const AccessGroup& group) {
+  const Plan& plan = registers.plan;
+  if (plan.warp_order != WarpOrder::ByRow) return false;
+  if (registers.node().instruction->opcode != ptx::Opcode::Ld) return true;
+  const auto reads_same_array = [&](const Node& node) {
+    return node.instruction->opcode == ptx::Opcode::Ld &&
+           plan.roots.slot_of(address_operand(*node.instruction)) == group.site.window;
+  };
+  return std::ranges::any_of(std::span(registers.block.nodes).subspan(group.members.back() + 1),
+                             reads_same_array);
+}
+
 // The blocks of a 2-D grid walk along many rows at once, more than the host's own prefetchers follow. Those
 // of a 1-D grid, and warps that are taken by row, go along a few, faster.
 int64_t distance_along_row(const Plan& plan) {
@@ -52,7 +66,9 @@ Value* distance_ahead(Registers& registers, const AccessGroup& group, Value* hos
 
 void prefetch_after(Registers& registers, const AccessGroup& group, Value* host) {
   const Pieces pieces = group.pieces.value_or(Pieces{});
-  if (group.site.space != device::Space::Global || pieces.stride == 0 || is_repeated(registers)) return;
+  if (group.site.space != device::Space::Global || pieces.stride == 0 || is_repeated(registers) ||
+      is_needless_by_row(registers, group))
+    return;
   Code& code = registers.code;
   Value* start = code.ir.CreatePtrAdd(host, distance_ahead(registers, group, host));
   for (int64_t offset = 0; offset < pieces.stride * pieces.lanes; offset += kLine)
