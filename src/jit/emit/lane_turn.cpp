@@ -163,7 +163,7 @@ void Turn::load_group(size_t first) {
 }
 
 void prefetch_for_next_warp(Code& code, Value* host) {
-  constexpr int64_t kBytesAhead = 2048;
+  constexpr int64_t kBytesAhead = 3072;
   emit_prefetch(code.ir, code.at(host, kBytesAhead));
 }
 
