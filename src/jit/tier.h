@@ -14,8 +14,8 @@ enum class Optimizing : uint8_t { WhenHot, Always, Never };
 // From HEDDLE_OPTIMIZE. Throws Error.
 Optimizing chosen_optimizing();
 
-// A kernel is hot once its drafts have run for the sum of these: about a tenth of what its final code costs.
+// A kernel is hot once its drafts have run for the sum of these: a fifth or so of what its final code costs.
 inline constexpr int64_t kDraftNanoseconds = 2'000'000;
-inline constexpr int64_t kDraftNanosecondsPerInstruction = 20'000;
+inline constexpr int64_t kDraftNanosecondsPerInstruction = 100'000;
 
 }  // namespace heddle::jit
