@@ -43,20 +43,6 @@ AccessPart describe(const Node& node) {
           .is_signed = ptx::is_signed(data[0].type)};
 }
 
-bool suits(const Pieces& pieces, const ptx::Instruction& access, const AccessPart& part, Space space) {
-  // Another thread must see all of a strong vector or none of it.
-  if (space == Space::Local || (is_strong_access(access) && part.elements > 1)) return false;
-  if (access.opcode == Opcode::Atom || access.opcode == Opcode::Red) return false;
-  if (access.opcode == Opcode::St) {
-    if (space == Space::Param) return false;
-    if (pieces.stride == 0) return pieces.count() == 1;
-    if (pieces.stride != part.bytes() && !can_store_some_lanes(space)) return false;
-  }
-  if (pieces.stride == 0) return space != Space::Generic;  // which may be local, and differ between lanes
-  return pieces.stride > 0 && pieces.stride % part.bytes() == 0 &&
-         pieces.stride <= kMaxStrideElements * part.element_bytes;
-}
-
 // Adds a part to the site's bounds, unless it is too far off or could not be aligned with the others.
 bool try_include(AccessGroup& group, const AccessPart& part) {
   AccessSite& site = group.site;
@@ -103,6 +89,21 @@ ptx::Value without_offset(ptx::Value address) {
 
 bool can_store_some_lanes(Space space) { return space == Space::Shared || host_has_masks(); }
 
+bool can_be_inline(const Pieces& pieces, const ptx::Instruction& access, const AccessPart& part,
+                   Space space) {
+  // Another thread must see all of a strong vector or none of it.
+  if (space == Space::Local || (is_strong_access(access) && part.elements > 1)) return false;
+  if (access.opcode == Opcode::Atom || access.opcode == Opcode::Red) return false;
+  if (access.opcode == Opcode::St) {
+    if (space == Space::Param) return false;
+    if (pieces.stride == 0) return pieces.count() == 1;
+    if (pieces.stride != part.bytes() && !can_store_some_lanes(space)) return false;
+  }
+  if (pieces.stride == 0) return space != Space::Generic;  // which may be local, and differ between lanes
+  return pieces.stride > 0 && pieces.stride % part.bytes() == 0 &&
+         pieces.stride <= kMaxStrideElements * part.element_bytes;
+}
+
 AccessGroup find_access_group(const Plan& plan, const BasicBlock& block, size_t position, const Held& base,
                               const std::vector<bool>& taken) {
   const Subject& subject = plan.subject;
@@ -122,7 +123,8 @@ AccessGroup find_access_group(const Plan& plan, const BasicBlock& block, size_t 
     group.shape = Shape::varying();
   }
   if (!group.shape.is_varying) group.pieces = find_pieces(group.shape, subject.row_lanes());
-  if (group.pieces && !suits(*group.pieces, *first.instruction, describe(first), space)) group.pieces.reset();
+  if (group.pieces && !can_be_inline(*group.pieces, *first.instruction, describe(first), space))
+    group.pieces.reset();
   // LLVM is slow to compile the shuffles that drop the gaps.
   if (group.pieces && plan.tier == Tier::Draft && group.pieces->stride > describe(first).element_bytes)
     group.pieces.reset();
@@ -140,7 +142,7 @@ AccessGroup find_access_group(const Plan& plan, const BasicBlock& block, size_t 
         subject.space_of(*node.instruction) != space)
       continue;
     const AccessPart part = describe(node);
-    if (group.pieces && !suits(*group.pieces, *node.instruction, part, space)) continue;
+    if (group.pieces && !can_be_inline(*group.pieces, *node.instruction, part, space)) continue;
     if (try_include(group, part)) group.members.push_back(next);
   }
   group.site.parts = group.parts.size();

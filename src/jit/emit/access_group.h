@@ -34,6 +34,10 @@ struct AccessGroup {
 AccessGroup find_access_group(const Plan& plan, const BasicBlock& block, size_t position, const Held& base,
                               const std::vector<bool>& taken = {});
 
+// Whether an access whose addresses are in such pieces is worth being plain vector code.
+bool can_be_inline(const Pieces& pieces, const ptx::Instruction& access, const AccessPart& part,
+                   device::Space space);
+
 // Whether an inline store can leave the bytes between those that it writes as they are.
 bool can_store_some_lanes(device::Space space);
 

@@ -2,6 +2,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <cmath>
+
 namespace heddle::jit {
 namespace {
 
@@ -16,18 +18,18 @@ std::optional<Pieces> guess_pieces(const Registers& registers, const AccessGroup
   const bool is_plain = group.site.space == Space::Shared ||
                         (group.site.space == Space::Global && ptx::bits_of(group.base.type) == 64);
   // Only short code is worth making longer.
-  if (subject.is_instrumented || !registers.queue.is_for_whole_warp() || !group.shape.is_varying ||
-      !has_whole_rows || !is_plain || is_strong_access(*registers.node().instruction))
+  if (registers.plan.tier == Tier::Draft || subject.is_instrumented || !registers.queue.is_for_whole_warp() ||
+      !group.shape.is_varying || !has_whole_rows || !is_plain ||
+      is_strong_access(*registers.node().instruction))
     return std::nullopt;
   const double slope = registers.plan.slopes.of(group.base);
-  for (const int64_t elements : {1, 2, 3, 4}) {
-    const Pieces pieces{subject.row_lanes(), elements * group.parts[0].element_bytes};
-    const auto suits = [&](const AccessPart& part) {
-      return part.element_bytes == group.parts[0].element_bytes && pieces.stride % part.bytes() == 0;
-    };
-    if (slope == static_cast<double>(pieces.stride) && std::ranges::all_of(group.parts, suits)) return pieces;
-  }
-  return std::nullopt;
+  if (slope != std::floor(slope) || slope < 1 || slope > INT32_MAX) return std::nullopt;
+  const Pieces pieces{subject.row_lanes(), static_cast<int64_t>(slope)};
+  const auto suits = [&](const AccessPart& part) {
+    return part.element_bytes == group.parts[0].element_bytes &&
+           can_be_inline(pieces, *registers.node().instruction, part, group.site.space);
+  };
+  return std::ranges::all_of(group.parts, suits) ? std::optional(pieces) : std::nullopt;
 }
 
 // Whether each lane's value is that many steps from that of the first in its piece.
