@@ -1,7 +1,10 @@
 #include "check/instrument/flow.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
+
+#include "jit/analysis/subject.h"
 
 namespace heddle::check {
 namespace {
@@ -14,6 +17,10 @@ bool is_register_read(const ptx::Value& value) {
 }
 bool is_register_write(const ptx::Value& value) {
   return value.kind == ValueKind::Register && value.is_destination;
+}
+
+bool is_same(const ptx::Value& a, const ptx::Value& b) {
+  return a.kind == b.kind && a.index == b.index && a.bits == b.bits;
 }
 
 // Under -G, atomicCAS is a function that calls another.
@@ -90,6 +97,32 @@ bool Flow::ends_loop_around(uint32_t branch, uint32_t inside) const {
   });
 }
 
+// An atomic, a fence, a call or a barrier on the way to the store may be a lock, for which the load only
+// spares the trouble.
+bool Flow::starts_update(uint32_t load) const {
+  const ptx::Instruction& first = function_.body[load];
+  if (first.opcode != Opcode::Ld || !is_register_write(first.values[0])) return false;
+  const auto is_compared = [&](const ptx::Value& value) {
+    return std::ranges::any_of(readers_[first.values[0].index], [&](uint32_t index) {
+      const ptx::Instruction& reader = function_.body[index];
+      return reader.opcode == Opcode::Setp &&
+             (is_same(reader.operand(2)[0], value) || is_same(reader.operand(3)[0], value));
+    });
+  };
+  constexpr size_t kFarthest = 64;
+  for (const ptx::Instruction& next :
+       function_.body | std::views::drop(load + 1) | std::views::take(kFarthest)) {
+    if (next.opcode == Opcode::Atom || next.opcode == Opcode::Fence || next.opcode == Opcode::Call ||
+        next.opcode == Opcode::BarSync)
+      return false;
+    if (next.opcode == Opcode::St && is_same(jit::address_operand(next), jit::address_operand(first))) {
+      const ptx::Value& stored = jit::data_operand(next)[0];
+      return !is_constant(stored) && is_compared(stored);
+    }
+  }
+  return false;
+}
+
 void Flow::follow_result(uint32_t instruction, Traits& traits) const {
   const bool is_shared = function_.body[instruction].space() == ptx::Space::Shared;
   std::set<uint32_t> reached = {instruction};
@@ -115,6 +148,7 @@ void Flow::follow_result(uint32_t instruction, Traits& traits) const {
       }
     }
   }
+  if (traits.steers && !traits.polls && starts_update(instruction)) traits.steers = false;
 }
 
 }  // namespace heddle::check

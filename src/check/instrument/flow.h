@@ -23,6 +23,8 @@ class Flow {
 
  private:
   [[nodiscard]] bool ends_loop_around(uint32_t branch, uint32_t inside) const;
+  // Whether the load is the first half of `if (value > *best) *best = value`.
+  [[nodiscard]] bool starts_update(uint32_t load) const;
 
   struct Loop {
     uint32_t first;

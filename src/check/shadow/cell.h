@@ -22,7 +22,7 @@ struct Traits {
   Strength strength = Strength::Weak;
   Scope scope = Scope::System;
   bool observes = false;         // it is strong, and something reads its result
-  bool steers = false;           // its result decides a branch
+  bool steers = false;           // its result decides a branch, and not just whether to replace it
   bool polls = false;            // its result decides when a loop around it ends
   bool skips_l1 = false;         // so it cannot be served a stale line
   bool stores_constant = false;  // the same value in every thread of a launch

@@ -99,11 +99,28 @@ TEST(Races, ACompareAndSwapLoopMayStartWithAPlainRead) {
             kNone);
 }
 
-TEST(Races, AVolatileMaximumIsNoFlag) {
-  EXPECT_EQ(kinds_in("ld.volatile.global.u32 r1, [data]; setp.gt.u32 p0, r1, block; @p0 ret; "
-                     "st.volatile.global.u32 [data], block;",
-                     1, 2),
-            kRace);
+// Raises the first word to r2.
+std::string raising() {
+  return "ld.volatile.global.u32 r1, [data]; setp.ge.u32 p0, r1, r2; @p0 ret;\n"
+         "st.volatile.global.u32 [data], r2;";
+}
+
+TEST(Races, AVolatileMaximumIsNoFlagEvenIfTheLargestComesFirst) {
+  EXPECT_THAT(kinds_in("add.u32 r2, block, 1;" + raising(), 1, 2), testing::Contains(Kind::Race));
+  EXPECT_EQ(kinds_in("sub.u32 r2, 2, block;" + raising(), 1, 2), kRace);
+}
+
+TEST(Races, AVolatileMaximumMayBeLookedAtBeforeItsLockIsTaken) {
+  EXPECT_EQ(kinds_in(R"(
+      add.u32 r2, block, 1;
+      ld.volatile.global.u32 r1, [data]; setp.ge.u32 p0, r1, r2; @p0 ret;
+      lock: atom.global.cas.b32 r3, [data+256], 0, 1; setp.ne.u32 p1, r3, 0; @p1 bra lock;
+      membar.gl;
+      ld.volatile.global.u32 r4, [data]; setp.ge.u32 p0, r4, r2; @p0 bra unlock;
+      st.volatile.global.u32 [data], r2;
+      unlock: membar.gl; atom.global.exch.b32 r5, [data+256], 0;)",
+                     1, 4),
+            kNone);
 }
 
 // Block 0 passes a word to block 1.
