@@ -101,6 +101,10 @@ struct BasicBlock {
     diverges = false;
   }
 
+  [[nodiscard]] bool defines(RegisterId reg) const {
+    return std::ranges::any_of(nodes, [&](const Node& node) { return node.defines(reg); });
+  }
+
   // After any of these endings the warp may yield, and resume at the successor.
   [[nodiscard]] bool may_yield() const { return ending != Ending::Jump && ending != Ending::Branch; }
 };

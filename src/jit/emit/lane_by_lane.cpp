@@ -59,9 +59,10 @@ std::optional<LaneByLane> load_lane_by_lane(Registers& registers) {
   const std::optional<Slice> slice = find_slice(registers);
   if (!slice) return std::nullopt;
   Code& code = registers.code;
-  LaneLoop lanes(registers, slice->rbegin()->first + 1);
+  LaneLoop lanes(registers, {{registers.id}}, slice->rbegin()->first + 1);
   LaneByLane emitted{{}, lanes.give_up};
-  Turn turn(lanes, [&](const ptx::Value& source) { return lanes.input(source); });
+  Turn turn(lanes, registers.id, lanes.give_up,
+            [&](const ptx::Value& source) { return lanes.input(source); });
   for (const auto& [at, shared] : *slice) {
     const Values results = turn.results_of(at);  // even if nothing needs them, since a load may fault
     auto& slots = emitted.results[at];

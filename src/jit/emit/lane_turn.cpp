@@ -26,12 +26,15 @@ bool is_gather(const Plan& plan, BlockId id, size_t at) {
          plan.shapes_in(Version::Converged).of_block(id)[at].back().is_varying;
 }
 
-LaneInputs::LaneInputs(Registers& registers, size_t nodes) : registers_(registers) {
-  for (size_t at = 0; at < nodes; ++at) {
-    for (const ptx::Value& value : registers.block.nodes[at].instruction->values) place(value);
-    check_table(at);
+LaneInputs::LaneInputs(Registers& registers, const IdSet& blocks, size_t nodes) : registers_(registers) {
+  for (const BlockId id : blocks) {
+    const BasicBlock& block = registers.plan.graph.blocks[id];
+    for (size_t at = 0; at < std::min(nodes, block.nodes.size()); ++at) {
+      for (const ptx::Value& value : block.nodes[at].instruction->values) place(value);
+      check_table(id, at, blocks);
+    }
+    place(block.condition);
   }
-  place(registers.block.condition);
 }
 
 // Puts it where a lane can read its own.
@@ -49,19 +52,24 @@ void LaneInputs::place(const ptx::Value& value) {
   places_.emplace(value.index, held);
 }
 
-void LaneInputs::check_table(size_t at) {
+void LaneInputs::check_table(BlockId id, size_t at, const IdSet& blocks) {
   Builder& ir = registers_.code.ir;
-  const std::vector<Node>& nodes = registers_.block.nodes;
-  const std::optional<Indexing> indexing = registers_.indexing(at);
-  if (!indexing ||
-      std::ranges::any_of(nodes, [&](const Node& node) { return node.defines(indexing->array.index); }))
-    return;
+  const Plan& plan = registers_.plan;
+  const BasicBlock& block = plan.graph.blocks[id];
+  const auto indexing =
+      find_indexing(plan.subject, block, plan.shapes_in(registers_.version).of_block(id), at);
+  if (!indexing) return;
+  const auto writes_array = [&](BlockId each) {
+    return plan.graph.blocks[each].defines(indexing->array.index);
+  };
+  if (std::ranges::any_of(blocks, writes_array)) return;
   const AccessSite site =
-      find_access_group(registers_.plan, registers_.block, at, Whole{}, std::vector(nodes.size(), true)).site;
+      find_access_group(plan, block, at, Whole{}, std::vector(block.nodes.size(), true)).site;
   if ((1U << indexing->shift) % site.alignment != 0) return;
   const CheckedArray array = check_array(registers_, site, *indexing);
   Value* count = ir.CreateAdd(ir.CreateLShr(array.last, indexing->shift), ir.getInt32(1));
-  tables.emplace(at, Table{*indexing, array.host, ir.CreateSelect(array.is_valid, count, ir.getInt32(0))});
+  tables.emplace(&block.nodes[at],
+                 Table{*indexing, array.host, ir.CreateSelect(array.is_valid, count, ir.getInt32(0))});
 }
 
 Value* LaneInputs::read(const ptx::Value& source, Value* lane) const {
@@ -75,10 +83,17 @@ Value* LaneInputs::read(const ptx::Value& source, Value* lane) const {
   return std::get<Scalars>(held).base[0];
 }
 
-LaneLoop::LaneLoop(Registers& all, size_t nodes)
+bool LaneInputs::is_uniform(const Value* value) const {
+  return std::ranges::any_of(places_, [&](const auto& place) {
+    const auto* scalars = std::get_if<Scalars>(&place.second);
+    return scalars != nullptr && scalars->base[0] == value;
+  });
+}
+
+LaneLoop::LaneLoop(Registers& all, const IdSet& blocks, size_t nodes)
     : registers(all),
       give_up(all.code.new_block()),
-      inputs(all, nodes),
+      inputs(all, blocks, nodes),
       active(all.code.ir.CreateZExt(all.active, all.code.ir.getInt64Ty())),
       loop(all.code),
       lanes_left(loop.carry(active)),
@@ -90,11 +105,13 @@ void LaneLoop::finish() {
   loop.repeat_while(ir.CreateIsNotNull(rest), {rest});
 }
 
-Turn::Turn(const LaneLoop& lanes, Input input, Shortcut shortcut)
+Turn::Turn(const LaneLoop& lanes, BlockId id, llvm::BasicBlock* give_up, Input input, Shortcut shortcut)
     : lanes_(lanes),
       registers_(lanes.registers),
       ir_(registers_.code.ir),
-      nodes_(registers_.block.nodes),
+      block_(registers_.plan.graph.blocks[id]),
+      nodes_(block_.nodes),
+      give_up_(give_up),
       input_(std::move(input)),
       shortcut_(std::move(shortcut)),
       results_(nodes_.size()),
@@ -130,7 +147,7 @@ const Values& Turn::results_of(size_t at) {
 Checked Turn::check(const AccessGroup& group) {
   if (const std::optional<Checked> quick = shortcut_ ? shortcut_(group) : std::nullopt) return *quick;
   const size_t at = group.members[0];
-  if (const auto table = lanes_.inputs.tables.find(at);
+  if (const auto table = lanes_.inputs.tables.find(&nodes_[at]);
       table != lanes_.inputs.tables.end() && group.parts.size() == 1) {
     const auto& [indexing, host, count] = table->second;
     Value* index = registers_.adjust(indexing.index, read(indexing.index, at));
@@ -147,9 +164,9 @@ Checked Turn::check(const AccessGroup& group) {
 
 void Turn::load_group(size_t first) {
   Code& code = registers_.code;
-  const AccessGroup group = find_access_group(registers_.plan, registers_.block, first, Scalars{}, taken_);
+  const AccessGroup group = find_access_group(registers_.plan, block_, first, Scalars{}, taken_);
   const auto [host, is_valid] = check(group);
-  code.leave_if(ir_.CreateNot(is_valid), [&] { ir_.CreateBr(lanes_.give_up); }, Odds::Rare);
+  code.leave_if(ir_.CreateNot(is_valid), [&] { ir_.CreateBr(give_up_); }, Odds::Rare);
   for (size_t index = 0; index < group.parts.size(); ++index) {
     const AccessPart& part = group.parts[index];
     const size_t at = group.members[index];

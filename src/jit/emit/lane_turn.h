@@ -22,22 +22,24 @@ bool is_gather(const Plan& plan, BlockId id, size_t at);
 // What each lane needs from the warp: its registers, and the arrays that it indexes.
 class LaneInputs {
  public:
-  // For the first `nodes` of the block.
-  LaneInputs(Registers& registers, size_t nodes);
+  // For the first `nodes` of each of the blocks, which start with the current one.
+  LaneInputs(Registers& registers, const IdSet& blocks, size_t nodes);
 
-  // A source as it is when the block starts.
+  // A source as it is when the first block starts.
   [[nodiscard]] llvm::Value* read(const ptx::Value& source, llvm::Value* lane) const;
+  // Whether that gave this value for a register that is the same in all lanes.
+  [[nodiscard]] bool is_uniform(const llvm::Value* value) const;
 
   struct Table {
     Indexing indexing;
     llvm::Value* host;
     llvm::Value* count;  // of valid indices
   };
-  std::map<size_t, Table> tables;  // by the position of the load
+  std::map<const Node*, Table> tables;  // by the load
 
  private:
   void place(const ptx::Value& value);
-  void check_table(size_t at);
+  void check_table(BlockId id, size_t at, const IdSet& blocks);
 
   Registers& registers_;
   std::map<RegisterId, Held> places_;
@@ -46,7 +48,7 @@ class LaneInputs {
 // A loop over the active lanes.
 struct LaneLoop {
   // Leaves the builder inside.
-  LaneLoop(Registers& all, size_t nodes);
+  LaneLoop(Registers& all, const IdSet& blocks, size_t nodes = SIZE_MAX);
   // Leaves it after the last lane.
   void finish();
 
@@ -61,14 +63,15 @@ struct LaneLoop {
   llvm::Value* const lane;
 };
 
-// One run through the block. A node is emitted when something first needs it.
+// One run through a block. A node is emitted when something first needs it.
 class Turn {
  public:
   using Input = std::function<llvm::Value*(const ptx::Value&)>;
   // May know a quicker check of a group than its address gives.
   using Shortcut = std::function<std::optional<Checked>(const AccessGroup&)>;
 
-  Turn(const LaneLoop& lanes, Input input, Shortcut shortcut = nullptr);
+  Turn(const LaneLoop& lanes, BlockId id, llvm::BasicBlock* give_up, Input input,
+       Shortcut shortcut = nullptr);
 
   // As it is kept just before the node at `end`.
   llvm::Value* read(const ptx::Value& source, size_t end);
@@ -81,7 +84,9 @@ class Turn {
   const LaneLoop& lanes_;
   Registers& registers_;
   Builder& ir_;
+  const BasicBlock& block_;
   const std::vector<Node>& nodes_;
+  llvm::BasicBlock* give_up_;
   Input input_;
   Shortcut shortcut_;
   std::vector<Values> results_;

@@ -220,7 +220,6 @@ Held Registers::apply_guard(const Held& result, RegisterId reg) {
                  choose([&](const Scalars& each, unsigned row) { return headroom_of(ir, each, row); })};
 }
 
-// For a value that is not queued.
 void Registers::send_home(RegisterId reg, const Held& held, Version keeper) {
   Builder& ir = code.ir;
   const Shape shape = plan.shapes_in(keeper).of_register(reg);

@@ -65,6 +65,8 @@ class Registers {
 
   // Emits the queue.
   void flush();
+  // Gives a register a value that is not queued, for later blocks. The queue may then need a flush.
+  void send_home(RegisterId reg, const Held& held, Version keeper);
   // At either end of the block: puts the live registers where the general version looks for them.
   void hand_over(const IdSet& live);
   // At its start: the reverse, for a warp that comes to the converged version.
@@ -84,6 +86,7 @@ class Registers {
   device::ValueSlot lasting_slot_for(size_t value);
   // Scratch space until the node at `last_use` has been emitted.
   uint32_t borrow_scratch(uint32_t bytes, size_t last_use);
+  device::ValueSlot temporary(unsigned bits, size_t last_use);
 
  private:
   static constexpr size_t kLiveOut = SIZE_MAX;
@@ -104,12 +107,10 @@ class Registers {
   // Of one of the register's offsets, in the frame or else with the host.
   llvm::Value* place_of(RegisterId reg, Version keeper, size_t part, llvm::Type* type);
   Held apply_guard(const Held& result, RegisterId reg);
-  void send_home(RegisterId reg, const Held& held, Version keeper);
   [[nodiscard]] bool must_spare(RegisterId reg) const {
     return version == Version::General && plan.graph.is_needed_elsewhere(block, reg);
   }
   [[nodiscard]] device::ValueSlot home_of(RegisterId reg) const;
-  device::ValueSlot temporary(unsigned bits, size_t last_use);
   llvm::Value* mask_of(const Held& predicate);
 
   const std::vector<NodeShapes>& shapes_;

@@ -9,7 +9,8 @@
 #include "jit/emit/convoy.h"
 #include "jit/emit/guess.h"
 #include "jit/emit/hot_loop.h"
-#include "jit/emit/list_loop.h"
+#include "jit/emit/lane_by_lane.h"
+#include "jit/emit/list_walk.h"
 
 namespace heddle::jit {
 namespace {
@@ -40,12 +41,8 @@ class RoutineEmitter {
         code_(module, name),
         ir_(code_.ir),
         all_(ir_.getInt32(device::kAllLanes)),
-        dispatcher_(code_, plan) {
-    for (const Loop& loop : plan.innermost_loops) {
-      if (is_final_ && plan.segments.of(loop.header) == segment && is_list_loop(plan, loop.header))
-        list_latches_.emplace(loop.header, loop.latch);
-    }
-  }
+        dispatcher_(code_, plan),
+        lists_(is_final_ ? find_list_regions(plan, segment) : decltype(lists_){}) {}
 
   void emit() {
     Value* lanes = dispatcher_.starting_lanes();
@@ -100,7 +97,7 @@ class RoutineEmitter {
   struct Entry {
     BlockId id;
     Version version;
-    // Only on the way into a list loop. Trying again after each turn would take time in the square of a
+    // Only on the way into a list region. Trying again after each turn would take time in the square of a
     // list's length, if its end is at fault.
     bool walks_lists = false;
 
@@ -126,8 +123,8 @@ class RoutineEmitter {
   }
 
   void enter(BlockId id, Value* lanes, Version version = Version::General) {
-    const auto list = list_latches_.find(id);
-    enter({id, version, list != list_latches_.end() && current_ != list->second}, lanes);
+    const auto list = lists_.find(id);
+    enter({id, version, list != lists_.end() && !list->second.blocks.contains(current_)}, lanes);
   }
 
   void enter(const Entry& entry, Value* lanes) {
@@ -172,16 +169,21 @@ class RoutineEmitter {
 
   void emit_list_walk(BlockId id, Version version, Value* active) {
     Registers registers(code_, plan_, version, id, active);
-    const LaneByLane walked = walk_lists(registers);
-    emit_nodes(registers, walked.results);
-    follow(registers, way_out_of_list(plan_, id));
-    ir_.SetInsertPoint(walked.fallback);
+    if (version == Version::Converged) {
+      registers.hand_over(registers.block.live_in);
+      clear_masks(id, {});
+      return enter({id, Version::General, true}, all_);
+    }
+    const ListRegion& region = lists_.at(id);
+    llvm::BasicBlock* fallback = walk_lists(registers, region);
+    leave(registers.block.waiting, {{region.exit, active}});
+    ir_.SetInsertPoint(fallback);
     enter({id, version}, active);
   }
 
   void emit_body(BlockId id, Version version, Value* active) {
     const BasicBlock& block = blocks_[id];
-    if (is_final_ && !list_latches_.contains(id)) try_lane_by_lane(id, version, active);
+    if (is_final_) try_lane_by_lane(id, version, active);
     Registers registers(code_, plan_, version, id, active);
     test_guess(registers, [&] {
       registers.hand_over(block.live_in);
@@ -212,7 +214,8 @@ class RoutineEmitter {
 
   // If that suits the block, it is emitted so, and the builder is left where that fails.
   void try_lane_by_lane(BlockId id, Version version, Value* active) {
-    if (!suits_lane_by_lane(plan_, id)) return;
+    const auto is_walked = [&](const auto& list) { return list.second.is_loop(id); };
+    if (!suits_lane_by_lane(plan_, id) || std::ranges::any_of(lists_, is_walked)) return;
     Registers registers(code_, plan_, version, id, active);
     const std::optional<LaneByLane> loads = load_lane_by_lane(registers);
     if (!loads) return;
@@ -361,7 +364,7 @@ class RoutineEmitter {
   Builder& ir_;
   Value* const all_;
   Dispatcher dispatcher_;
-  std::map<BlockId, BlockId> list_latches_;   // by the header of each list loop
+  const std::map<BlockId, ListRegion> lists_;
   std::map<Entry, llvm::PHINode*> entering_;  // each block's lanes
   std::set<Entry> to_emit_;
   BlockId current_ = kExit;

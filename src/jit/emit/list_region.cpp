@@ -1,0 +1,189 @@
+#include "jit/emit/list_region.h"
+
+#include "jit/emit/lane_by_lane.h"
+#include "jit/emit/lane_turn.h"
+
+namespace heddle::jit {
+namespace {
+
+using ptx::Opcode;
+
+// A turn may have this many more nodes, for counting.
+constexpr size_t kCountingNodes = 6;
+constexpr size_t kMostNodesOutsideLoops = 40;
+constexpr size_t kMostBlocks = 16;
+constexpr uint64_t kMostLeftOver = 7;
+
+// Such a load must leave the valid memory in the end, so the loop needs no fuel.
+bool walks(const Plan& plan, BlockId id, const Steps& steps, size_t at) {
+  const BasicBlock& block = plan.graph.blocks[id];
+  const auto indexing = find_indexing(plan.subject, block, plan.general.of_block(id), at);
+  if (!indexing) return find_short_step(steps, address_operand(*block.nodes[at].instruction), at).has_value();
+  return steps.of(indexing->array, at) == 0 && find_short_step(steps, indexing->index, at);
+}
+
+bool is_all_scalar(const Plan& plan, const BasicBlock& block) {
+  return std::ranges::all_of(block.nodes, std::bind_front(suits_one_lane, std::cref(plan.subject)));
+}
+
+bool is_list_loop(const Plan& plan, BlockId id) {
+  const BasicBlock& block = plan.graph.blocks[id];
+  if (!suits_lane_by_lane(plan, id) || !is_all_scalar(plan, block)) return false;
+  const Steps steps(plan.subject, block);
+  size_t gathers = 0;
+  bool has_list = false;
+  for (size_t at = 0; at < block.nodes.size(); ++at) {
+    if (!is_gather(plan, id, at)) continue;
+    ++gathers;
+    has_list |= walks(plan, id, steps, at);
+  }
+  return has_list && gathers >= kFewestGathers &&
+         block.nodes.size() <= gathers * kMostNodesForEachGather + kCountingNodes;
+}
+
+// A remainder counts from the low bits of a length, or from their negation. This gives the mask of those.
+std::map<RegisterId, unsigned> find_low_bits(const Graph& graph) {
+  std::map<RegisterId, unsigned> masks;
+  graph.for_each_node([&](const Node& node) {
+    const Opcode opcode = node.instruction->opcode;
+    const std::vector<ptx::Value>& values = node.instruction->values;
+    if (opcode == Opcode::And && values[2].kind == ptx::ValueKind::Immediate &&
+        values[2].bits <= kMostLeftOver) {
+      masks[values[0].index] = values[2].bits;
+    } else if (opcode == Opcode::Neg && values[1].kind == ptx::ValueKind::Register &&
+               masks.contains(values[1].index)) {
+      masks[values[0].index] = masks[values[1].index];
+    }
+  });
+  return masks;
+}
+
+class Finder {
+ public:
+  Finder(const Plan& plan, size_t segment) : plan_(plan), blocks_(plan.graph.blocks), segment_(segment) {
+    for (const Loop& loop : plan.innermost_loops) {
+      if (plan.segments.of(loop.header) == segment && is_list_loop(plan, loop.header))
+        lists_[loop.header] = 0;
+    }
+    if (lists_.empty()) return;
+    predecessors_ = find_predecessors(plan.graph);
+    for (const auto& [reg, mask] : find_low_bits(plan.graph)) {
+      for (auto& [id, most_turns] : lists_) {
+        if (blocks_[id].live_in.contains(reg) && blocks_[id].defines(reg)) most_turns = mask;
+      }
+    }
+  }
+
+  // Each starts as early as it can.
+  [[nodiscard]] std::map<BlockId, ListRegion> find_all() const {
+    std::map<BlockId, ListRegion> regions;
+    BlockId first = 0;
+    for (const auto& list : lists_) {
+      const BlockId header = list.first;
+      for (first = std::max(first, header - std::min<BlockId>(header, kMostBlocks)); first <= header;
+           ++first) {
+        std::optional<ListRegion> region = find_longest(first);
+        if (!region) continue;
+        const BlockId last = region->blocks.back();
+        regions.emplace(std::exchange(first, last), std::move(*region));
+      }
+    }
+    return regions;
+  }
+
+ private:
+  // Follows the blocks in the order that a warp runs them. The region can end wherever its lanes have all met
+  // again after a loop.
+  [[nodiscard]] std::optional<ListRegion> find_longest(BlockId first) const {
+    std::optional<ListRegion> longest;
+    ListRegion region;
+    size_t other_nodes = 0;
+    for (IdSet pending = {{first}}; region.blocks.size() < kMostBlocks;) {
+      const BlockId id = pending[0];
+      pending.erase(pending.begin());
+      if (!is_block(id) || plan_.segments.of(id) != segment_ || !add(region, id, other_nodes)) break;
+      if (blocks_[id].ending != BasicBlock::Ending::Latch) {
+        for (const BlockId next : blocks_[id].successors) pending.add(next);
+      }
+      if (pending.size() != 1 || !is_block(pending[0])) continue;
+      // Vector code is better for what comes before the way to the first loop.
+      if (region.loops.empty() && !lists_.contains(pending[0])) break;
+      if (region.loops.size() == (longest ? longest->loops.size() : 0)) continue;
+      region.exit = pending[0];
+      if (complete(region)) longest = region;
+    }
+    return longest;
+  }
+
+  bool add(ListRegion& region, BlockId id, size_t& other_nodes) const {
+    const BasicBlock& block = blocks_[id];
+    region.blocks.add(id);
+    for (const Node& node : block.nodes)
+      node.for_each_definition([&](RegisterId reg) { region.written.add(reg); });
+    if (const auto list = lists_.find(id); list != lists_.end()) return region.loops.insert(*list).second;
+    if (block.ending == BasicBlock::Ending::Latch) return region.is_loop(block.successors[0]);
+    other_nodes += block.nodes.size();
+    return !block.may_yield() && other_nodes <= kMostNodesOutsideLoops && is_all_scalar(plan_, block) &&
+           std::ranges::none_of(block.nodes,
+                                [](const Node& node) { return node.instruction->opcode == Opcode::Ld; });
+  }
+
+  // Finds the outputs, and whether the region will do.
+  bool complete(ListRegion& region) const {
+    region.outputs = {};
+    std::ranges::set_intersection(region.written, blocks_[region.exit].live_in,
+                                  std::back_inserter(region.outputs));
+    const auto is_inside = [&](BlockId id) { return region.blocks.contains(id); };
+    const auto has_no_other_way_in = [&](BlockId id) {
+      return id == region.blocks[0] || std::ranges::all_of(predecessors_[id], is_inside);
+    };
+    const auto is_each_lanes_own = [&](RegisterId reg) {
+      return plan_.general.of_register(reg).is_varying && plan_.subject.register_bits(reg) != 1;
+    };
+    const IdSet& waiting = blocks_[region.blocks[0]].waiting;
+    // A remainder alone has too few turns.
+    return std::ranges::any_of(region.loops, [](const auto& loop) { return loop.second == 0; }) &&
+           (waiting.empty() || waiting[0] > region.blocks.back()) &&
+           std::ranges::all_of(region.blocks, has_no_other_way_in) &&
+           std::ranges::all_of(region.outputs, is_each_lanes_own) && keeps_arrays(region);
+  }
+
+  // An array's bounds are found once, before the region, which must not be where its address is worked out.
+  [[nodiscard]] bool keeps_arrays(const ListRegion& region) const {
+    for (const auto& loop : region.loops) {
+      const BasicBlock& block = blocks_[loop.first];
+      for (size_t at = 0; at < block.nodes.size() && loop.first != region.blocks[0]; ++at) {
+        const auto indexing = find_indexing(plan_.subject, block, plan_.general.of_block(loop.first), at);
+        if (indexing && region.written.contains(indexing->array.index)) return false;
+      }
+    }
+    return true;
+  }
+
+  const Plan& plan_;
+  const std::vector<BasicBlock>& blocks_;
+  const size_t segment_;
+  std::map<BlockId, unsigned> lists_;  // as ListRegion::loops
+  std::vector<std::vector<BlockId>> predecessors_;
+};
+
+}  // namespace
+
+std::map<BlockId, ListRegion> find_list_regions(const Plan& plan, size_t segment) {
+  return Finder(plan, segment).find_all();
+}
+
+size_t way_out_of_list(const Graph& graph, BlockId header) {
+  const BlockId taken = graph.blocks[header].successors[0];
+  const bool goes_round = is_block(taken) && graph.blocks[taken].ending == BasicBlock::Ending::Latch &&
+                          graph.blocks[taken].successors[0] == header;
+  return goes_round ? 1 : 0;
+}
+
+std::optional<int64_t> find_short_step(const Steps& steps, const ptx::Value& source, size_t at) {
+  constexpr int64_t kLongest = 256;
+  const std::optional<int64_t> step = steps.of(source, at);
+  return step && *step != 0 && *step >= -kLongest && *step <= kLongest ? step : std::nullopt;
+}
+
+}  // namespace heddle::jit
