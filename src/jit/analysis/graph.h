@@ -109,6 +109,14 @@ struct BasicBlock {
   [[nodiscard]] bool may_yield() const { return ending != Ending::Jump && ending != Ending::Branch; }
 };
 
+// All the blocks from the header to the latch.
+struct Loop {
+  BlockId header;
+  BlockId latch;
+
+  [[nodiscard]] bool contains(BlockId id) const { return id >= header && id <= latch; }
+};
+
 struct Graph {
   std::vector<BasicBlock> blocks;
   std::deque<ptx::Instruction> added;  // by passes over the graph
@@ -122,20 +130,17 @@ struct Graph {
     for (const BasicBlock& block : blocks) std::ranges::for_each(block.nodes, visit);
   }
 
+  [[nodiscard]] bool defines(const Loop& loop, RegisterId reg) const {
+    return std::any_of(&blocks[loop.header], &blocks[loop.latch],
+                       [&](const BasicBlock& block) { return block.defines(reg); });
+  }
+
   // Whether lanes that wait elsewhere while the block runs still need the register. Then a write must
   // spare their lanes, and the register cannot be one scalar for the whole warp.
   [[nodiscard]] bool is_needed_elsewhere(const BasicBlock& block, RegisterId reg) const {
     return std::ranges::any_of(block.waiting,
                                [&](BlockId other) { return blocks[other].live_in.contains(reg); });
   }
-};
-
-// All the blocks from the header to the latch.
-struct Loop {
-  BlockId header;
-  BlockId latch;
-
-  [[nodiscard]] bool contains(BlockId id) const { return id >= header && id <= latch; }
 };
 
 Graph build_graph(const ptx::Function& function);

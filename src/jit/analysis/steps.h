@@ -1,6 +1,7 @@
-// In a loop of one basic block, finds the integers that grow by a constant in each turn.
+// In an innermost loop, finds the integers that grow by a constant in each turn.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "jit/analysis/graph.h"
@@ -8,27 +9,40 @@
 
 namespace heddle::jit {
 
+// A constant, plus some registers as they are when the turn starts.
+struct TurnSum {
+  std::vector<RegisterId> terms;
+  uint64_t constant = 0;
+};
+
+struct Stepping {
+  TurnSum value;
+  int64_t step;  // it wraps as the register does
+};
+
 class Steps {
  public:
-  Steps(const Subject& subject, const BasicBlock& block);
+  Steps(const Subject& subject, const Graph& graph, const Loop& loop);
 
-  // Of a source as it is just before the node at `end`. It wraps as the register does.
-  [[nodiscard]] std::optional<int64_t> of(const ptx::Value& source, size_t end) const;
+  // Of a source as it is just before a node of the loop.
+  [[nodiscard]] std::optional<Stepping> of(const ptx::Value& source, BlockId id, size_t at) const;
+  // Whether the block is on some way from the header to the latch. The loop's others lead out.
+  [[nodiscard]] bool goes_round(BlockId id) const { return going_round_.contains(id); }
+  // Whether it is on every one.
+  [[nodiscard]] bool is_in_every_turn(BlockId id) const { return in_every_turn_.contains(id); }
 
  private:
-  // A constant, plus some registers as they are when the turn starts.
-  struct Sum {
-    std::vector<RegisterId> terms;
-    uint64_t constant = 0;
-  };
+  using Position = std::pair<BlockId, size_t>;
 
-  [[nodiscard]] std::optional<Sum> read(const ptx::Value& source, size_t end) const;
-  [[nodiscard]] std::optional<Sum> read(RegisterId reg, size_t end) const;
-  [[nodiscard]] std::optional<Sum> evaluate(size_t at) const;
+  [[nodiscard]] std::optional<TurnSum> read(const ptx::Value& source, Position end) const;
+  [[nodiscard]] std::optional<TurnSum> read(RegisterId reg, Position end) const;
+  [[nodiscard]] std::optional<TurnSum> evaluate(const Node& node, Position position) const;
 
   const Subject& subject_;
-  const std::vector<Node>& nodes_;
-  std::vector<std::optional<Sum>> results_;  // by position
+  BlockId latch_;
+  IdSet going_round_;
+  IdSet in_every_turn_;
+  std::map<RegisterId, std::map<Position, std::optional<TurnSum>>> writes_;
 };
 
 }  // namespace heddle::jit

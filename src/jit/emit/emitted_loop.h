@@ -30,21 +30,30 @@ class EmittedLoop {
   // Ends the turn, with each carried value's next, and leaves the builder after the loop. What carry() gave
   // is then gone, so a value of the loop that may be one of those must be held by a llvm::TrackingVH.
   void repeat_while(llvm::Value* condition, llvm::ArrayRef<llvm::Value*> next) {
-    llvm::BasicBlock* last = code_.ir.GetInsertBlock();
     llvm::BasicBlock* after = code_.new_block();
     code_.ir.CreateCondBr(condition, header_, after);
+    close(next);
+    code_.ir.SetInsertPoint(after);
+  }
+
+  // The same for a loop that has other ways out.
+  void repeat(llvm::ArrayRef<llvm::Value*> next) {
+    code_.ir.CreateBr(header_);
+    close(next);
+  }
+
+ private:
+  void close(llvm::ArrayRef<llvm::Value*> next) {
     llvm::SmallVector<llvm::PHINode*, 8> phis;
     for (size_t i = 0; i < carried_.size(); ++i) {
       llvm::PHINode* phi = llvm::PHINode::Create(next[i]->getType(), 2, "", header_->begin());
       phi->addIncoming(carried_[i].second, before_);
-      phi->addIncoming(next[i], last);
+      phi->addIncoming(next[i], code_.ir.GetInsertBlock());
       phis.push_back(phi);
     }
     for (size_t i = 0; i < carried_.size(); ++i) Code::replace(carried_[i].first, phis[i]);
-    code_.ir.SetInsertPoint(after);
   }
 
- private:
   Code& code_;
   llvm::BasicBlock* before_;
   llvm::BasicBlock* header_;

@@ -5,6 +5,10 @@
 namespace heddle::jit {
 namespace {
 
+// It pays only with this many gathers, and few other nodes.
+constexpr size_t kFewestGathers = 2;
+constexpr size_t kMostNodesForEachGather = 3;
+
 // The nodes to run lane by lane, by position, each with those of its values that the others need.
 using Slice = std::map<size_t, IdSet>;
 
@@ -22,7 +26,7 @@ std::optional<Slice> find_slice(const Registers& registers) {
   for (size_t at = 0; at < block.nodes.size(); ++at) {
     const Node& node = block.nodes[at];
     const std::vector<ptx::Value>& values = node.instruction->values;
-    are_all_simple &= suits_one_lane(subject, node);
+    are_all_simple &= !node.guard && suits_one_lane(subject, node);
     const bool is_load = node.instruction->opcode == ptx::Opcode::Ld;
     bool belongs = is_load && registers.shapes(at).back().is_varying;
     node.for_each_use([&](RegisterId reg) { belongs |= from_slice.contains(reg); });

@@ -1,7 +1,7 @@
 #include "jit/emit/lane_turn.h"
 
+#include "jit/emit/lane_array.h"
 #include "jit/emit/nodes.h"
-#include "jit/emit/spread.h"
 
 namespace heddle::jit {
 
@@ -12,9 +12,10 @@ using ptx::ValueKind;
 
 bool suits_one_lane(const Subject& subject, const Node& node) {
   const ptx::Instruction& instruction = *node.instruction;
-  if (node.guard || node.operation) return false;
+  if (node.operation) return false;
   if (instruction.opcode == Opcode::Ld)
-    return subject.space_of(instruction) == device::Space::Global && !is_strong_access(instruction);
+    return !node.guard && subject.space_of(instruction) == device::Space::Global &&
+           !is_strong_access(instruction);
   return instruction.opcode != Opcode::St && instruction.opcode != Opcode::Fence &&
          instruction.opcode != Opcode::CreatePolicy &&
          std::ranges::none_of(instruction.values,
@@ -31,7 +32,7 @@ LaneInputs::LaneInputs(Registers& registers, const IdSet& blocks, size_t nodes) 
     const BasicBlock& block = registers.plan.graph.blocks[id];
     for (size_t at = 0; at < std::min(nodes, block.nodes.size()); ++at) {
       for (const ptx::Value& value : block.nodes[at].instruction->values) place(value);
-      check_table(id, at, blocks);
+      if (block.nodes[at].guard) place(*block.nodes[at].guard);
     }
     place(block.condition);
   }
@@ -50,26 +51,6 @@ void LaneInputs::place(const ptx::Value& value) {
     held = registers_.put_aside(registers_.queue.read_whole(held));
   }
   places_.emplace(value.index, held);
-}
-
-void LaneInputs::check_table(BlockId id, size_t at, const IdSet& blocks) {
-  Builder& ir = registers_.code.ir;
-  const Plan& plan = registers_.plan;
-  const BasicBlock& block = plan.graph.blocks[id];
-  const auto indexing =
-      find_indexing(plan.subject, block, plan.shapes_in(registers_.version).of_block(id), at);
-  if (!indexing) return;
-  const auto writes_array = [&](BlockId each) {
-    return plan.graph.blocks[each].defines(indexing->array.index);
-  };
-  if (std::ranges::any_of(blocks, writes_array)) return;
-  const AccessSite site =
-      find_access_group(plan, block, at, Whole{}, std::vector(block.nodes.size(), true)).site;
-  if ((1U << indexing->shift) % site.alignment != 0) return;
-  const CheckedArray array = check_array(registers_, site, *indexing);
-  Value* count = ir.CreateAdd(ir.CreateLShr(array.last, indexing->shift), ir.getInt32(1));
-  tables.emplace(&block.nodes[at],
-                 Table{*indexing, array.host, ir.CreateSelect(array.is_valid, count, ir.getInt32(0))});
 }
 
 Value* LaneInputs::read(const ptx::Value& source, Value* lane) const {
@@ -138,23 +119,30 @@ const Values& Turn::results_of(size_t at) {
   for (const ptx::Value& value : instruction.values) {
     if (!value.is_destination) sources.push_back(read(value, at));
   }
-  if (!is_elementwise_move(instruction)) return results_[at] = lower_node(registers_, instruction, sources);
-  for (size_t i = 0; i < sources.size(); ++i)
-    results_[at].push_back(registers_.adjust(instruction.values[sources.size() + i], sources[i]));
-  return results_[at];
+  Values results;
+  if (is_elementwise_move(instruction)) {
+    for (size_t i = 0; i < sources.size(); ++i)
+      results.push_back(registers_.adjust(instruction.values[sources.size() + i], sources[i]));
+  } else {
+    const auto leave_if = [this](Value* condition) { give_up_if(condition); };
+    results = nodes_[at].guard ? lower_node(registers_, instruction, sources)
+                               : lower_node(registers_, instruction, sources, leave_if);
+  }
+  if (const std::optional<ptx::Value>& guard = nodes_[at].guard) {
+    Value* is_set = registers_.adjust(*guard, read(*guard, at));
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (nodes_[at].writes(instruction.values[i]))
+        results[i] = ir_.CreateSelect(is_set, results[i], read(instruction.values[i], at));
+    }
+  }
+  return results_[at] = results;
 }
 
 Checked Turn::check(const AccessGroup& group) {
   if (const std::optional<Checked> quick = shortcut_ ? shortcut_(group) : std::nullopt) return *quick;
-  const size_t at = group.members[0];
-  if (const auto table = lanes_.inputs.tables.find(&nodes_[at]);
-      table != lanes_.inputs.tables.end() && group.parts.size() == 1) {
-    const auto& [indexing, host, count] = table->second;
-    Value* index = registers_.adjust(indexing.index, read(indexing.index, at));
-    return {ir_.CreatePtrAdd(host, ir_.CreateShl(ir_.CreateZExt(index, ir_.getInt64Ty()), indexing.shift)),
-            ir_.CreateICmpULT(index, count)};
-  }
-  Value* base = read(group.base, at);
+  Value* base = read(group.base, group.members[0]);
+  if (const std::optional<ArrayPlace> place = find_array(lanes_, group.site, base))
+    return check_element(lanes_, *place);
   const auto window = lanes_.loop.beforehand([&] { return prepare_window(registers_.code, group.site); });
   const Checked checked = window ? window->check(ir_, ir_.CreateZExt(base, ir_.getInt64Ty()))
                                  : check_run(registers_, group, uniform_scalars(base), 0, group.site.extent);
@@ -162,11 +150,15 @@ Checked Turn::check(const AccessGroup& group) {
   return checked;
 }
 
+void Turn::give_up_if(Value* condition) {
+  registers_.code.leave_if(condition, [&] { ir_.CreateBr(give_up_); }, Odds::Rare);
+}
+
 void Turn::load_group(size_t first) {
   Code& code = registers_.code;
   const AccessGroup group = find_access_group(registers_.plan, block_, first, Scalars{}, taken_);
   const auto [host, is_valid] = check(group);
-  code.leave_if(ir_.CreateNot(is_valid), [&] { ir_.CreateBr(give_up_); }, Odds::Rare);
+  give_up_if(ir_.CreateNot(is_valid));
   for (size_t index = 0; index < group.parts.size(); ++index) {
     const AccessPart& part = group.parts[index];
     const size_t at = group.members[index];

@@ -1,5 +1,5 @@
-// A basic block's nodes as scalar code, for one lane. It reads memory and changes nothing, so a failed check
-// can give up and leave the block to vector code.
+// A basic block's nodes as scalar code, for one lane. It reads memory and changes nothing, so at a failed
+// check or a NaN it can give up, and leave the block to vector code.
 #pragma once
 
 #include <functional>
@@ -11,15 +11,11 @@
 
 namespace heddle::jit {
 
-// It pays only with this many gathers, and few other nodes.
-inline constexpr size_t kFewestGathers = 2;
-inline constexpr size_t kMostNodesForEachGather = 3;
-
 bool suits_one_lane(const Subject& subject, const Node& node);
 // Whether the node is a load whose lanes are apart even while the warp is converged.
 bool is_gather(const Plan& plan, BlockId id, size_t at);
 
-// What each lane needs from the warp: its registers, and the arrays that it indexes.
+// What each lane needs from the warp: its registers.
 class LaneInputs {
  public:
   // For the first `nodes` of each of the blocks, which start with the current one.
@@ -30,16 +26,8 @@ class LaneInputs {
   // Whether that gave this value for a register that is the same in all lanes.
   [[nodiscard]] bool is_uniform(const llvm::Value* value) const;
 
-  struct Table {
-    Indexing indexing;
-    llvm::Value* host;
-    llvm::Value* count;  // of valid indices
-  };
-  std::map<const Node*, Table> tables;  // by the load
-
  private:
   void place(const ptx::Value& value);
-  void check_table(BlockId id, size_t at, const IdSet& blocks);
 
   Registers& registers_;
   std::map<RegisterId, Held> places_;
@@ -79,6 +67,7 @@ class Turn {
 
  private:
   Checked check(const AccessGroup& group);
+  void give_up_if(llvm::Value* condition);
   void load_group(size_t first);
 
   const LaneLoop& lanes_;

@@ -1,6 +1,5 @@
 #include "jit/emit/list_region.h"
 
-#include "jit/emit/lane_by_lane.h"
 #include "jit/emit/lane_turn.h"
 
 namespace heddle::jit {
@@ -8,37 +7,54 @@ namespace {
 
 using ptx::Opcode;
 
-// A turn may have this many more nodes, for counting.
-constexpr size_t kCountingNodes = 6;
+// Beyond this, vectors win back on arithmetic what they lose on loads and idle lanes.
+constexpr size_t kMostNodesForEachLoad = 10;
 constexpr size_t kMostNodesOutsideLoops = 40;
-constexpr size_t kMostBlocks = 16;
+constexpr size_t kMostBlocks = 48;
 constexpr uint64_t kMostLeftOver = 7;
 
 // Such a load must leave the valid memory in the end, so the loop needs no fuel.
-bool walks(const Plan& plan, BlockId id, const Steps& steps, size_t at) {
+bool walks(const Plan& plan, const Steps& steps, BlockId id, size_t at) {
+  if (!steps.is_in_every_turn(id)) return false;
   const BasicBlock& block = plan.graph.blocks[id];
   const auto indexing = find_indexing(plan.subject, block, plan.general.of_block(id), at);
-  if (!indexing) return find_short_step(steps, address_operand(*block.nodes[at].instruction), at).has_value();
-  return steps.of(indexing->array, at) == 0 && find_short_step(steps, indexing->index, at);
+  if (!indexing)
+    return find_short_step(steps, address_operand(*block.nodes[at].instruction), id, at).has_value();
+  const std::optional<Stepping> array = steps.of(indexing->array, id, at);
+  return array && array->step == 0 && find_short_step(steps, indexing->index, id, at);
 }
 
 bool is_all_scalar(const Plan& plan, const BasicBlock& block) {
-  return std::ranges::all_of(block.nodes, std::bind_front(suits_one_lane, std::cref(plan.subject)));
+  return !block.may_yield() &&
+         std::ranges::all_of(block.nodes, std::bind_front(suits_one_lane, std::cref(plan.subject)));
 }
 
-bool is_list_loop(const Plan& plan, BlockId id) {
-  const BasicBlock& block = plan.graph.blocks[id];
-  if (!suits_lane_by_lane(plan, id) || !is_all_scalar(plan, block)) return false;
-  const Steps steps(plan.subject, block);
+// Whether lanes may leave the loop one by one.
+bool has_own_lengths(const Plan& plan, const Steps& steps, const Loop& loop) {
+  return std::ranges::any_of(
+      &plan.graph.blocks[loop.header], &plan.graph.blocks[loop.latch], [&](const BasicBlock& block) {
+        return block.diverges &&
+               !std::ranges::all_of(block.successors, [&](BlockId next) { return steps.goes_round(next); });
+      });
+}
+
+bool is_list_loop(const Plan& plan, const Loop& loop) {
+  if (loop.latch - loop.header > kMostBlocks) return false;
+  const Steps steps(plan.subject, plan.graph, loop);
+  size_t nodes = 0;
   size_t gathers = 0;
   bool has_list = false;
-  for (size_t at = 0; at < block.nodes.size(); ++at) {
-    if (!is_gather(plan, id, at)) continue;
-    ++gathers;
-    has_list |= walks(plan, id, steps, at);
+  for (BlockId id = loop.header; id < loop.latch; ++id) {
+    const BasicBlock& block = plan.graph.blocks[id];
+    if (!is_all_scalar(plan, block)) return false;
+    nodes += block.nodes.size();
+    for (size_t at = 0; at < block.nodes.size(); ++at) {
+      if (!is_gather(plan, id, at)) continue;
+      ++gathers;
+      has_list |= walks(plan, steps, id, at);
+    }
   }
-  return has_list && gathers >= kFewestGathers &&
-         block.nodes.size() <= gathers * kMostNodesForEachGather + kCountingNodes;
+  return has_list && nodes <= gathers * kMostNodesForEachLoad && has_own_lengths(plan, steps, loop);
 }
 
 // A remainder counts from the low bits of a length, or from their negation. This gives the mask of those.
@@ -62,14 +78,13 @@ class Finder {
  public:
   Finder(const Plan& plan, size_t segment) : plan_(plan), blocks_(plan.graph.blocks), segment_(segment) {
     for (const Loop& loop : plan.innermost_loops) {
-      if (plan.segments.of(loop.header) == segment && is_list_loop(plan, loop.header))
-        lists_[loop.header] = 0;
+      if (plan.segments.of(loop.header) == segment && is_list_loop(plan, loop)) lists_[loop.header] = {loop};
     }
     if (lists_.empty()) return;
     predecessors_ = find_predecessors(plan.graph);
     for (const auto& [reg, mask] : find_low_bits(plan.graph)) {
-      for (auto& [id, most_turns] : lists_) {
-        if (blocks_[id].live_in.contains(reg) && blocks_[id].defines(reg)) most_turns = mask;
+      for (auto& [header, loop] : lists_) {
+        if (blocks_[header].live_in.contains(reg) && plan.graph.defines(loop, reg)) loop.most_turns = mask;
       }
     }
   }
@@ -109,6 +124,7 @@ class Finder {
       // Vector code is better for what comes before the way to the first loop.
       if (region.loops.empty() && !lists_.contains(pending[0])) break;
       if (region.loops.size() == (longest ? longest->loops.size() : 0)) continue;
+      if (pending[0] <= region.loops.rbegin()->second.latch) continue;
       region.exit = pending[0];
       if (complete(region)) longest = region;
     }
@@ -121,9 +137,14 @@ class Finder {
     for (const Node& node : block.nodes)
       node.for_each_definition([&](RegisterId reg) { region.written.add(reg); });
     if (const auto list = lists_.find(id); list != lists_.end()) return region.loops.insert(*list).second;
-    if (block.ending == BasicBlock::Ending::Latch) return region.is_loop(block.successors[0]);
+    if (const auto next = lists_.upper_bound(id);
+        next != lists_.begin() && std::prev(next)->second.contains(id)) {
+      const Loop& loop = std::prev(next)->second;
+      return region.is_loop(loop.header) &&
+             std::ranges::all_of(predecessors_[id], [&](BlockId from) { return loop.contains(from); });
+    }
     other_nodes += block.nodes.size();
-    return !block.may_yield() && other_nodes <= kMostNodesOutsideLoops && is_all_scalar(plan_, block) &&
+    return other_nodes <= kMostNodesOutsideLoops && is_all_scalar(plan_, block) &&
            std::ranges::none_of(block.nodes,
                                 [](const Node& node) { return node.instruction->opcode == Opcode::Ld; });
   }
@@ -142,48 +163,31 @@ class Finder {
     };
     const IdSet& waiting = blocks_[region.blocks[0]].waiting;
     // A remainder alone has too few turns.
-    return std::ranges::any_of(region.loops, [](const auto& loop) { return loop.second == 0; }) &&
+    return std::ranges::any_of(region.loops, [](const auto& loop) { return loop.second.most_turns == 0; }) &&
            (waiting.empty() || waiting[0] > region.blocks.back()) &&
            std::ranges::all_of(region.blocks, has_no_other_way_in) &&
-           std::ranges::all_of(region.outputs, is_each_lanes_own) && keeps_arrays(region);
-  }
-
-  // An array's bounds are found once, before the region, which must not be where its address is worked out.
-  [[nodiscard]] bool keeps_arrays(const ListRegion& region) const {
-    for (const auto& loop : region.loops) {
-      const BasicBlock& block = blocks_[loop.first];
-      for (size_t at = 0; at < block.nodes.size() && loop.first != region.blocks[0]; ++at) {
-        const auto indexing = find_indexing(plan_.subject, block, plan_.general.of_block(loop.first), at);
-        if (indexing && region.written.contains(indexing->array.index)) return false;
-      }
-    }
-    return true;
+           std::ranges::all_of(region.outputs, is_each_lanes_own);
   }
 
   const Plan& plan_;
   const std::vector<BasicBlock>& blocks_;
   const size_t segment_;
-  std::map<BlockId, unsigned> lists_;  // as ListRegion::loops
+  std::map<BlockId, ListLoop> lists_;  // by header
   std::vector<std::vector<BlockId>> predecessors_;
 };
 
 }  // namespace
 
 std::map<BlockId, ListRegion> find_list_regions(const Plan& plan, size_t segment) {
+  if (plan.tier == Tier::Draft || plan.subject.is_instrumented) return {};
   return Finder(plan, segment).find_all();
 }
 
-size_t way_out_of_list(const Graph& graph, BlockId header) {
-  const BlockId taken = graph.blocks[header].successors[0];
-  const bool goes_round = is_block(taken) && graph.blocks[taken].ending == BasicBlock::Ending::Latch &&
-                          graph.blocks[taken].successors[0] == header;
-  return goes_round ? 1 : 0;
-}
-
-std::optional<int64_t> find_short_step(const Steps& steps, const ptx::Value& source, size_t at) {
+std::optional<Stepping> find_short_step(const Steps& steps, const ptx::Value& source, BlockId id, size_t at) {
   constexpr int64_t kLongest = 256;
-  const std::optional<int64_t> step = steps.of(source, at);
-  return step && *step != 0 && *step >= -kLongest && *step <= kLongest ? step : std::nullopt;
+  std::optional<Stepping> found = steps.of(source, id, at);
+  if (found && (found->step == 0 || found->step < -kLongest || found->step > kLongest)) found.reset();
+  return found;
 }
 
 }  // namespace heddle::jit

@@ -9,15 +9,18 @@
 
 namespace heddle::jit {
 
-// Lanes enter only at its first block and all come to `exit`. It only reads memory, and each of its loops is
-// one block that walks a list.
+struct ListLoop : Loop {
+  unsigned most_turns = 0;  // that it is likely to take, if it is a remainder
+};
+
+// Lanes enter only at its first block and all come to `exit`. It only reads memory, and each of its loops
+// walks a list.
 struct ListRegion {
   IdSet blocks;
   BlockId exit;
-  // By the header of each loop: the most turns that it is likely to take if it is a remainder, or else 0.
-  std::map<BlockId, unsigned> loops;
-  IdSet written;  // registers
-  IdSet outputs;  // those of them that are needed at the exit
+  std::map<BlockId, ListLoop> loops;  // by header
+  IdSet written;                      // registers
+  IdSet outputs;                      // those of them that are needed at the exit
 
   [[nodiscard]] bool is_loop(BlockId id) const { return loops.contains(id); }
 };
@@ -25,10 +28,7 @@ struct ListRegion {
 // Those of a segment, by their first blocks.
 std::map<BlockId, ListRegion> find_list_regions(const Plan& plan, size_t segment);
 
-// Which edge leaves a loop of one block.
-size_t way_out_of_list(const Graph& graph, BlockId header);
-
-// How far a source moves in each turn, if that is a short way.
-std::optional<int64_t> find_short_step(const Steps& steps, const ptx::Value& source, size_t at);
+// A source that moves a short way in each turn.
+std::optional<Stepping> find_short_step(const Steps& steps, const ptx::Value& source, BlockId id, size_t at);
 
 }  // namespace heddle::jit

@@ -1,6 +1,8 @@
 #include "jit/emit/list_walk.h"
 
-#include "jit/emit/list_cursor.h"
+#include <set>
+
+#include "jit/emit/lane_array.h"
 #include "jit/emit/remainder.h"
 
 namespace heddle::jit {
@@ -35,9 +37,9 @@ class Walk {
     }
     ir_.CreateBr(edge_to(region_.blocks[0]));
     for (const BlockId id : region_.blocks) {
-      if (blocks_[id].ending == BasicBlock::Ending::Latch) continue;
       arrive_at(id);
-      region_.is_loop(id) ? emit_loop(id) : emit_block(id);
+      if (region_.is_loop(id)) open_loop(region_.loops.at(id));
+      blocks_[id].ending == BasicBlock::Ending::Latch ? close_loop() : emit_block(id);
     }
     arrive_at(region_.exit);
     Values outputs;
@@ -53,10 +55,20 @@ class Walk {
 
   // A list in the current turn.
   struct Place {
-    Value* offset;
-    llvm::Instruction* test;  // against the room
+    Value* offset = nullptr;
+    llvm::Instruction* test = nullptr;  // against the room, unless it may not have been made in this turn
   };
   using Places = std::map<std::pair<Value*, int64_t>, Place>;  // by the first offset and the step
+
+  struct OpenLoop {
+    Steps steps;
+    State at_start;
+    EmittedLoop emitted;
+    IdSet carried;
+    Places places;
+    std::vector<std::pair<Value*, int64_t>> offsets;  // with their steps
+    std::set<std::vector<RegisterId>> prefetched;     // lists, by the terms of their addresses
+  };
 
   llvm::BasicBlock* edge_to(BlockId id) {
     Entrance& entrance = entrances_[id];
@@ -124,29 +136,33 @@ class Walk {
 
   void emit_block(BlockId id) {
     const std::vector<BlockId>& successors = blocks_[id].successors;
-    Value* is_taken = run(id, lanes_.give_up);
-    if (is_taken == nullptr) {
+    Value* is_taken = run(id, lanes_.give_up, std::bind_front(&Walk::follow_list, this, id));
+    if (is_taken == nullptr || successors[0] == successors[1]) {
       ir_.CreateBr(edge_to(successors[0]));
       return;
     }
-    if (const std::optional<Remainder> remainder = find_remainder(plan_, region_, id))
+    if (const std::optional<Remainder> remainder = loop_ ? std::nullopt : find_remainder(plan_, region_, id))
       try_without_branches(*remainder, remainder->skipping_edge == 0 ? is_taken : ir_.CreateNot(is_taken));
     ir_.CreateCondBr(is_taken, edge_to(successors[0]), edge_to(successors[1]));
   }
 
-  // Loads all that a loop reads, and gives a turn for the addresses at which its lists start.
-  Turn prepare_loop(BlockId header) {
-    const BasicBlock& block = blocks_[header];
-    for (const Node& node : block.nodes) {
-      node.for_each_use([&](RegisterId reg) {
-        if (block.live_in.contains(reg)) read(as_source(reg));
-      });
+  // Fetches all that a loop reads.
+  void prepare(const Loop& loop) {
+    const auto fetch = [&](RegisterId reg) {
+      if (blocks_[loop.header].live_in.contains(reg)) read(as_source(reg));
+    };
+    for (BlockId id = loop.header; id < loop.latch; ++id) {
+      for (const Node& node : blocks_[id].nodes) node.for_each_use(fetch);
+      if (blocks_[id].ending == BasicBlock::Ending::Branch) fetch(blocks_[id].condition.index);
     }
-    if (block.live_in.contains(block.condition.index)) read(block.condition);
-    return {lanes_, header, nullptr, [this, state = state_](const ptx::Value& source) -> Value* {
-              if (source.kind == ptx::ValueKind::Register) return state.at(source.index);
-              return lanes_.input(source);
-            }};
+  }
+
+  // From the state in which its loop starts.
+  std::optional<ArrayPlace> start(const AccessGroup& group, const Stepping& stepping, const State& state) {
+    if (ptx::bits_of(group.base.type) != 64) return std::nullopt;
+    Value* address = ir_.getInt64(stepping.value.constant);
+    for (const RegisterId reg : stepping.value.terms) address = ir_.CreateAdd(state.at(reg), address);
+    return start_list(lanes_, group.site, address, stepping.step);
   }
 
   // Checks an offset, or makes the check of a list that goes beside this one do for both.
@@ -162,42 +178,43 @@ class Walk {
     return {ir_.CreatePtrAdd(array, place.offset), is_valid};
   }
 
-  void emit_loop(BlockId header) {
-    const BasicBlock& block = blocks_[header];
-    const Steps steps(plan_.subject, block);
-    Turn first_turn = prepare_loop(header);
-    EmittedLoop loop(code_);
-    IdSet carried;
+  void open_loop(const Loop& loop) {
+    prepare(loop);
+    loop_ = std::make_unique<OpenLoop>(Steps(plan_.subject, plan_.graph, loop), state_, EmittedLoop(code_));
     for (auto& [reg, value] : state_) {
-      if (!block.defines(reg) || !block.live_in.contains(reg)) continue;
-      carried.add(reg);
-      Value* first = loop.beforehand([&] { return ir_.CreateBitCast(value, host_type(reg)); });
-      value = ir_.CreateBitCast(loop.carry(first), value->getType());
+      if (!plan_.graph.defines(loop, reg)) continue;
+      loop_->carried.add(reg);
+      Value* first = loop_->emitted.beforehand([&] { return ir_.CreateBitCast(value, host_type(reg)); });
+      value = ir_.CreateBitCast(loop_->emitted.carry(first), value->getType());
     }
-    Places places;
-    Values next_offsets;
-    Value* is_taken = run(header, lanes_.give_up, [&](const AccessGroup& group) -> std::optional<Checked> {
-      const std::optional<int64_t> step = find_short_step(steps, group.base, group.members[0]);
-      if (!step) return std::nullopt;
-      const auto list = loop.beforehand([&] {
-        return start_list(lanes_, group.site, first_turn.read(group.base, group.members[0]), *step);
-      });
-      if (!list) return std::nullopt;
-      Place& place = places[{list->offset, *step}];
-      if (place.offset == nullptr) {
-        place.offset = loop.carry(list->offset);
-        next_offsets.push_back(ir_.CreateAdd(place.offset, ir_.getInt64(*step)));
-      }
-      const Checked checked = check_place(place, list->array, list->room);
-      prefetch_for_next_warp(code_, checked.host);
-      return checked;
-    });
+  }
+
+  std::optional<Checked> follow_list(BlockId id, const AccessGroup& group) {
+    const auto stepping =
+        loop_ ? find_short_step(loop_->steps, group.base, id, group.members[0]) : std::nullopt;
+    if (!stepping) return std::nullopt;
+    const auto list = loop_->emitted.beforehand([&] { return start(group, *stepping, loop_->at_start); });
+    if (!list) return std::nullopt;
+    Place& place = loop_->places[{list->offset, stepping->step}];
+    if (place.offset == nullptr) {
+      place.offset = loop_->emitted.carry(list->offset);
+      loop_->offsets.emplace_back(place.offset, stepping->step);
+    }
+    const bool was_tested = place.test != nullptr;
+    const Checked checked = check_place(place, list->array, list->room);
+    if (!was_tested && !loop_->steps.is_in_every_turn(id)) place.test = nullptr;
+    if (loop_->prefetched.insert(stepping->value.terms).second) prefetch_for_next_warp(code_, checked.host);
+    return checked;
+  }
+
+  void close_loop() {
     Values next;
-    for (const RegisterId reg : carried) next.push_back(ir_.CreateBitCast(state_.at(reg), host_type(reg)));
-    next.append(next_offsets);
-    const size_t way_out = way_out_of_list(plan_.graph, header);
-    loop.repeat_while(way_out == 0 ? ir_.CreateNot(is_taken) : is_taken, next);
-    ir_.CreateBr(edge_to(block.successors[way_out]));
+    for (const RegisterId reg : loop_->carried)
+      next.push_back(ir_.CreateBitCast(state_.at(reg), host_type(reg)));
+    for (const auto& [offset, step] : loop_->offsets)
+      next.push_back(ir_.CreateAdd(offset, ir_.getInt64(step)));
+    loop_->emitted.repeat(next);
+    loop_.reset();
   }
 
   // The host cannot predict a remainder's length, so it runs the most turns that there can be, and keeps what
@@ -227,18 +244,20 @@ class Walk {
 
   // Gives what a lane would take to the meeting after each turn.
   std::vector<State> run_all_turns(const Remainder& remainder, llvm::BasicBlock* give_up) {
-    const Steps steps(plan_.subject, blocks_[remainder.header]);
-    Turn first_turn = prepare_loop(remainder.header);
+    const Loop& loop = region_.loops.at(remainder.header);
+    const Steps steps(plan_.subject, plan_.graph, loop);
+    prepare(loop);
     Places places;
     std::map<size_t, Value*> starts;  // by the position of the first load
     std::vector<State> outcomes;
     for (int64_t turn = 0; turn < remainder.most_turns; ++turn) {
       run(remainder.header, give_up, [&](const AccessGroup& group) -> std::optional<Checked> {
         const size_t at = group.members[0];
-        const int64_t step = find_short_step(steps, group.base, at).value_or(0);
+        const std::optional<Stepping> stepping = find_short_step(steps, group.base, loop.header, at);
+        if (!stepping || stepping->step < 0) return std::nullopt;
+        const int64_t step = stepping->step;
         if (starts.contains(at)) return Checked{code_.at(starts[at], turn * step), ir_.getTrue()};
-        if (turn != 0 || step <= 0) return std::nullopt;
-        const auto list = start_list(lanes_, group.site, first_turn.read(group.base, at), step);
+        const auto list = turn == 0 ? start(group, *stepping, state_) : std::nullopt;
         if (!list) return std::nullopt;
         Value* room = lanes_.loop.beforehand([&] {
           return ir_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, list->room,
@@ -261,11 +280,10 @@ class Walk {
   Value* choose(RegisterId reg, const std::vector<State>& outcomes, Value* count) {
     Value* first = outcomes[0].at(reg);
     const Addends start(first);
-    const uint64_t step = static_cast<uint64_t>(Addends(outcomes[1].at(reg)).constant) - start.constant;
+    const uint64_t step = Addends(outcomes[1].at(reg)).constant - start.constant;
     const bool only_counts = llvm::all_of(llvm::enumerate(outcomes), [&](const auto& outcome) {
       const Addends each(outcome.value().at(reg));
-      return each.terms == start.terms &&
-             static_cast<uint64_t>(each.constant) == start.constant + outcome.index() * step;
+      return each.terms == start.terms && each.constant == start.constant + outcome.index() * step;
     });
     if (only_counts) {
       return ir_.CreateAdd(first, ir_.CreateMul(ir_.CreateZExtOrTrunc(count, first->getType()),
@@ -285,6 +303,7 @@ class Walk {
   Builder& ir_;
   State state_;
   std::map<BlockId, Entrance> entrances_;
+  std::unique_ptr<OpenLoop> loop_;
 };
 
 }  // namespace

@@ -141,8 +141,9 @@ void emit_fence(Registers& registers) {
 
 }  // namespace
 
-Values lower_node(Registers& registers, const Instruction& instruction, const Values& sources) {
-  Lowering lowering{registers.code.ir, instruction};
+Values lower_node(Registers& registers, const Instruction& instruction, const Values& sources,
+                  Lowering::Escape escape) {
+  Lowering lowering{.ir = registers.code.ir, .instruction = instruction, .escape_if = escape};
   const auto* source = sources.begin();
   for (const ptx::Value& value : instruction.values) {
     lowering.values.push_back(value.is_destination ? nullptr : registers.adjust(value, *source++));

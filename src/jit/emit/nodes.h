@@ -10,7 +10,8 @@ using Precomputed = std::map<size_t, std::map<uint32_t, device::ValueSlot>>;
 
 // For an instruction that is inline. Takes its sources as they are kept, and gives each destination's value
 // in the width of its register.
-Values lower_node(Registers& registers, const ptx::Instruction& instruction, const Values& sources);
+Values lower_node(Registers& registers, const ptx::Instruction& instruction, const Values& sources,
+                  Lowering::Escape escape = nullptr);
 
 // Leaves all that later blocks need in the frame. Returns whether the warp must yield, if the block
 // ends in an operation that may have to wait.

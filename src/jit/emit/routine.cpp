@@ -42,7 +42,7 @@ class RoutineEmitter {
         ir_(code_.ir),
         all_(ir_.getInt32(device::kAllLanes)),
         dispatcher_(code_, plan),
-        lists_(is_final_ ? find_list_regions(plan, segment) : decltype(lists_){}) {}
+        lists_(find_list_regions(plan, segment)) {}
 
   void emit() {
     Value* lanes = dispatcher_.starting_lanes();

@@ -70,9 +70,8 @@ void ScatteredAccess::call_runtime(const char* name) const {
 }
 
 // Only the part of the window from the start of the array counts, so a negative index takes the long way.
-CheckedArray check_array(Registers& registers, const AccessSite& site, const Indexing& indexing) {
+CheckedArray check_array(Registers& registers, const AccessSite& site, Value* array) {
   Builder& ir = registers.code.ir;
-  Value* array = std::get<Scalars>(registers.fetch(indexing.array)).base[0];
   Value* first = ir.CreateAdd(array, ir.getInt64(site.lowest));
   const Window window = find_window(registers, site, [&] { return first; });
   Value* skipped = ir.CreateSub(first, window.start);
@@ -86,7 +85,8 @@ CheckedArray check_array(Registers& registers, const AccessSite& site, const Ind
 
 Spread ScatteredAccess::check_indices(const Indexing& indexing) {
   const AccessSite& site = group_.site;
-  const CheckedArray array = check_array(registers_, site, indexing);
+  const CheckedArray array =
+      check_array(registers_, site, std::get<Scalars>(registers_.fetch(indexing.array)).base[0]);
   Value* last = ir_.CreateLShr(array.last, indexing.shift);
   const auto step = [this, indexing, alignment = site.alignment](Strip, const Values& v) {
     Value* index = registers_.adjust(indexing.index, v[0]);

@@ -21,7 +21,7 @@ struct CheckedArray {
   llvm::Value* is_valid;
 };
 
-CheckedArray check_array(Registers& registers, const AccessSite& site, const Indexing& indexing);
+CheckedArray check_array(Registers& registers, const AccessSite& site, llvm::Value* array);
 
 // For the current node. It flushes the queue.
 class ScatteredAccess {

@@ -48,6 +48,15 @@ Value* is_not_negative(const Lowering& l) {
   return l.ir.CreateFCmpOGE(value, Lowering::real(value, 0));
 }
 
+// A choice between two floats as integers would be a branch in scalar code.
+Value* select(const Lowering& l) {
+  Value* condition = l.source(3);
+  if (ptx::is_float(l.instruction.type()) && llvm::isa<llvm::FCmpInst>(condition) &&
+      !condition->getType()->isVectorTy())
+    return l.ir.CreateSelect(condition, l.as_real(l.source(1)), l.as_real(l.source(2)));
+  return l.ir.CreateSelect(condition, l.source(1), l.source(2));
+}
+
 }  // namespace
 
 bool lower_comparison(Lowering& l) {
@@ -59,9 +68,7 @@ bool lower_comparison(Lowering& l) {
       return true;
     }
     case ptx::Opcode::Set: l.define(0, lower_set(l)); return true;
-    case ptx::Opcode::Selp:
-      l.define(0, l.ir.CreateSelect(l.source(3), l.source(1), l.source(2)));
-      return true;
+    case ptx::Opcode::Selp: l.define(0, select(l)); return true;
     case ptx::Opcode::Slct:
       l.define(0, l.ir.CreateSelect(is_not_negative(l), l.source(1), l.source(2)));
       return true;

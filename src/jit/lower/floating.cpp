@@ -145,11 +145,19 @@ Value* extreme(const Lowering& l, bool is_min) {
   Value* a = l.real_source(1);
   Value* b = l.real_source(2);
   if (avx512::suits(a) && !l.has(Modifier::NaN)) return avx512::extreme(l, a, b, is_min);
-  Value* a_wins = l.ir.CreateOr(is_min ? l.ir.CreateFCmpOLT(a, b) : l.ir.CreateFCmpOGT(a, b),
-                                l.is_nan(l.has(Modifier::NaN) ? a : b));
-  Value* tie =
-      is_min ? l.ir.CreateOr(l.as_bits(a), l.as_bits(b)) : l.ir.CreateAnd(l.as_bits(a), l.as_bits(b));
-  return l.ir.CreateSelect(l.ir.CreateFCmpOEQ(a, b), l.as_real(tie), l.ir.CreateSelect(a_wins, a, b));
+  const auto beats = [&](Value* x, Value* y) {
+    return is_min ? l.ir.CreateFCmpOLT(x, y) : l.ir.CreateFCmpOGT(x, y);
+  };
+  const auto break_tie = [&](Value* x, Value* y) {
+    return l.as_real(is_min ? l.ir.CreateOr(l.as_bits(x), l.as_bits(y))
+                            : l.ir.CreateAnd(l.as_bits(x), l.as_bits(y)));
+  };
+  if (l.escape_if) {
+    l.escape_if(l.ir.CreateFCmpUNO(a, b));
+    return break_tie(l.ir.CreateSelect(beats(a, b), a, b), l.ir.CreateSelect(beats(b, a), b, a));
+  }
+  Value* a_wins = l.ir.CreateOr(beats(a, b), l.is_nan(l.has(Modifier::NaN) ? a : b));
+  return l.ir.CreateSelect(l.ir.CreateFCmpOEQ(a, b), break_tie(a, b), l.ir.CreateSelect(a_wins, a, b));
 }
 
 // rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 see and make only the upper word.

@@ -66,6 +66,10 @@ Value* Lowering::finish_real(Value* value, llvm::function_ref<Value*()> twice) c
     return ir.CreateSelect(ir.CreateFCmpOLT(value, real(value, 1)), value, real(value, 1));
   }
   if (!nan_bits_matter || width_of(value) == 64) return value;
+  if (escape_if) {
+    escape_if(is_nan(value));
+    return value;
+  }
   Value* own_nan = as_real(integer(as_bits(value), (uint64_t{1} << (width_of(value) - 1)) - 1));
   return avx512::suits(value) ? avx512::replace_nans(*this, value, own_nan)
                               : ir.CreateSelect(is_nan(value), own_nan, value);

@@ -12,6 +12,8 @@ namespace heddle::jit {
 using Builder = llvm::IRBuilder<llvm::InstSimplifyFolder>;
 
 struct Lowering {
+  using Escape = llvm::function_ref<void(llvm::Value* condition)>;
+
   Builder& ir;
   const ptx::Instruction& instruction;
   // One for each of the instruction's values, an integer of its type's width or a vector of them.
@@ -19,6 +21,8 @@ struct Lowering {
   llvm::SmallVector<llvm::Value*, 8> values;
   // Whether anything will look at the bits of a result that is NaN.
   bool nan_bits_matter = true;
+  // If there is other code to leave a rare case to, such as a NaN. Only for scalars.
+  Escape escape_if = nullptr;
   // For isspacep: the shared address at which the block's own memory starts.
   llvm::Value* shared_window = nullptr;
 
