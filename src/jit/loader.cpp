@@ -33,6 +33,7 @@ class Loader {
     EXPORT(heddle_stage);
     EXPORT(heddle_write_lanes);
     EXPORT(heddle_update_lanes);
+    EXPORT(heddle_add_f32);
     EXPORT(heddle_special_register);
 #undef EXPORT
     checked(library_.define(orc::absoluteSymbols(std::move(runtime))));

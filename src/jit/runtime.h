@@ -96,6 +96,8 @@ void heddle_write_lanes(std::byte* host, const uint32_t* offsets, device::LaneMa
                         const std::byte* data, uint32_t bytes);
 void heddle_update_lanes(std::byte* host, const uint32_t* offsets, device::LaneMask lanes,
                          const UpdateSite* site, std::byte* frame, std::byte* scratch);
+// For one lane, in global memory. Gives what that held.
+uint32_t heddle_add_f32(uint32_t* host, uint32_t value);
 
 uint64_t heddle_special_register(device::SplitState* split, uint32_t name, uint32_t number);
 

@@ -61,7 +61,7 @@ void emit_atomic(Registers& registers, const device::Reduction& reduction) {
         addresses = code.ir.CreateAdd(addresses, Lowering::integer(addresses, group.site.lowest));
         if (ptx::bits_of(address.type) == 32) addresses = code.ir.CreateAnd(addresses, UINT32_MAX);
         slots.insert(slots.end(), {registers.put_aside(addresses), site.operand});
-        call_operation(registers, slots, lanes);
+        call_operation(code, registers.node(), slots, lanes);
       });
   if (atomic.opcode == Opcode::Atom) registers.define(0, slots[0]);
 }

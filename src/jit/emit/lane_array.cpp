@@ -22,6 +22,12 @@ bool is_scaled_index(const Code& code, Value* value, unsigned alignment) {
              llvm::Log2_32(alignment);
 }
 
+// What is looked up before a loop must not depend on the window cache, which is empty until an access misses.
+AccessSite uncached(AccessSite site) {
+  site.window = AccessSite::kNoWindow;
+  return site;
+}
+
 }  // namespace
 
 void Addends::add(Value* value, size_t depth) {
@@ -45,24 +51,25 @@ std::optional<ArrayPlace> find_array(const LaneLoop& lanes, const AccessSite& si
   return lanes.loop.beforehand([&] {
     Builder& ir = code.ir;
     const CheckedArray array =
-        check_array(lanes.registers, site, ir.CreateAdd(sum.terms[0], ir.getInt64(sum.constant)));
+        check_array(lanes.registers, uncached(site), ir.CreateAdd(sum.terms[0], ir.getInt64(sum.constant)));
     Value* room = ir.CreateSelect(array.is_valid, ir.CreateAdd(array.last, ir.getInt32(1)), ir.getInt32(0));
-    return ArrayPlace{array.host, ir.CreateZExt(room, ir.getInt64Ty()), sum.terms[1]};
+    return ArrayPlace{array.host, ir.CreateZExt(room, ir.getInt64Ty()), sum.terms[1], true};
   });
 }
 
 std::optional<ArrayPlace> start_list(const LaneLoop& lanes, const AccessSite& site, Value* address,
                                      int64_t step) {
-  Code& code = lanes.registers.code;
-  Builder& ir = code.ir;
   if (step % site.alignment != 0) return std::nullopt;
   if (const std::optional<ArrayPlace> place = find_array(lanes, site, address)) return place;
-  const auto window = lanes.loop.beforehand([&] { return prepare_window(code, site); });
-  if (!window) return std::nullopt;
-  Value* size = lanes.loop.beforehand([&] { return ir.CreateShl(window->limit, window->aligned_bits); });
-  Value* offset = ir.CreateSub(address, window->origin);
-  Value* is_aligned = ir.CreateIsNull(ir.CreateAnd(offset, site.alignment - 1));
-  return ArrayPlace{window->host, size, ir.CreateSelect(is_aligned, offset, size)};
+  // Otherwise the array is the lane's own: all the memory around its address.
+  Builder& ir = lanes.registers.code.ir;
+  Value* lowest = ir.CreateAdd(address, ir.getInt64(site.lowest));
+  const Window window = find_window(lanes.registers, uncached(site), [&] { return lowest; });
+  Value* room =
+      ir.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, window.size, ir.getInt64(site.extent - 1));
+  Value* misaligned = ir.CreateAnd(ir.CreateAdd(address, ir.getInt64(site.anchor)), site.alignment - 1);
+  return ArrayPlace{window.host, ir.CreateSelect(ir.CreateIsNull(misaligned), room, ir.getInt64(0)),
+                    ir.CreateSub(lowest, window.start)};
 }
 
 // The index is checked as it was loaded, before it is widened and scaled. A negative one fails.

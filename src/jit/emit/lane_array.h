@@ -2,17 +2,19 @@
 // before the loop over the lanes, and each check is then one comparison.
 #pragma once
 
-#include "jit/emit/lane_turn.h"
+#include "jit/emit/bounds.h"
+#include "jit/emit/lane_loop.h"
 
 namespace heddle::jit {
 
 struct ArrayPlace {
-  llvm::Value* array;   // in the host's memory
-  llvm::Value* room;    // a group of loads is valid if its offset is below this, unsigned, and aligned
-  llvm::Value* offset;  // the lane's, which is aligned
+  llvm::Value* array;  // in the host's memory
+  llvm::Value* room;   // a group of accesses is valid if its offset is below this, unsigned
+  llvm::Value* offset;
+  bool is_shared = false;  // by all the lanes, and known before the loop over them
 };
 
-// If the address was computed as such a sum.
+// If the address was computed as such a sum. The array is shared.
 std::optional<ArrayPlace> find_array(const LaneLoop& lanes, const AccessSite& site, llvm::Value* address);
 
 // Where a list starts that moves by `step` in each turn. Lists that go side by side get the same offset.

@@ -26,7 +26,7 @@ std::optional<Slice> find_slice(const Registers& registers) {
   for (size_t at = 0; at < block.nodes.size(); ++at) {
     const Node& node = block.nodes[at];
     const std::vector<ptx::Value>& values = node.instruction->values;
-    are_all_simple &= !node.guard && suits_one_lane(subject, node);
+    are_all_simple &= !node.guard && suits_one_lane(subject, node) && !changes_memory(node);
     const bool is_load = node.instruction->opcode == ptx::Opcode::Ld;
     bool belongs = is_load && registers.shapes(at).back().is_varying;
     node.for_each_use([&](RegisterId reg) { belongs |= from_slice.contains(reg); });

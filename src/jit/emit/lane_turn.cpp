@@ -1,89 +1,60 @@
 #include "jit/emit/lane_turn.h"
 
 #include "jit/emit/lane_array.h"
+#include "jit/emit/lane_atomic.h"
+#include "jit/emit/lane_runtime.h"
 #include "jit/emit/nodes.h"
 
 namespace heddle::jit {
 
-using device::ValueSlot;
 using llvm::Value;
 using ptx::Opcode;
 using ptx::ValueKind;
 
+namespace {
+
+// As Code::if_likely, for ways that give values.
+Values choose_likely(Code& code, Value* condition, llvm::function_ref<Values()> likely,
+                     llvm::function_ref<Values()> rare) {
+  std::vector<std::pair<Values, llvm::BasicBlock*>> ways;
+  const auto take = [&](llvm::function_ref<Values()> way) {
+    const Values values = way();
+    ways.emplace_back(values, code.ir.GetInsertBlock());
+  };
+  code.if_likely(condition, [&] { take(likely); }, [&] { take(rare); });
+  if (ways.size() == 1) return ways[0].first;
+  Values chosen;
+  for (size_t i = 0; i < ways[0].first.size(); ++i) {
+    llvm::PHINode* phi = code.ir.CreatePHI(ways[0].first[i]->getType(), 2);
+    for (const auto& [values, from] : ways) phi->addIncoming(values[i], from);
+    chosen.push_back(phi);
+  }
+  return chosen;
+}
+
+}  // namespace
+
 bool suits_one_lane(const Subject& subject, const Node& node) {
   const ptx::Instruction& instruction = *node.instruction;
-  if (node.operation) return false;
-  if (instruction.opcode == Opcode::Ld)
-    return !node.guard && subject.space_of(instruction) == device::Space::Global &&
-           !is_strong_access(instruction);
-  return instruction.opcode != Opcode::St && instruction.opcode != Opcode::Fence &&
-         instruction.opcode != Opcode::CreatePolicy &&
-         std::ranges::none_of(instruction.values,
-                              [](const auto& value) { return value.kind == ValueKind::Special; });
+  if (std::ranges::count(instruction.values, ValueKind::Special, &ptx::Value::kind) != 0) return false;
+  if (!is_access(instruction))
+    return !node.operation && instruction.opcode != Opcode::Fence &&
+           instruction.opcode != Opcode::CreatePolicy;
+  if (node.guard || subject.space_of(instruction) != device::Space::Global) return false;
+  if (instruction.opcode == Opcode::Ld || instruction.opcode == Opcode::St)
+    return !node.operation && !is_strong_access(instruction);
+  return is_host_atomic(instruction);
+}
+
+bool changes_memory(const Node& node) {
+  return is_access(*node.instruction) && node.instruction->opcode != Opcode::Ld;
 }
 
 bool is_gather(const Plan& plan, BlockId id, size_t at) {
-  return plan.graph.blocks[id].nodes[at].instruction->opcode == Opcode::Ld &&
-         plan.shapes_in(Version::Converged).of_block(id)[at].back().is_varying;
-}
-
-LaneInputs::LaneInputs(Registers& registers, const IdSet& blocks, size_t nodes) : registers_(registers) {
-  for (const BlockId id : blocks) {
-    const BasicBlock& block = registers.plan.graph.blocks[id];
-    for (size_t at = 0; at < std::min(nodes, block.nodes.size()); ++at) {
-      for (const ptx::Value& value : block.nodes[at].instruction->values) place(value);
-      if (block.nodes[at].guard) place(*block.nodes[at].guard);
-    }
-    place(block.condition);
-  }
-}
-
-// Puts it where a lane can read its own.
-void LaneInputs::place(const ptx::Value& value) {
-  if (value.kind != ValueKind::Register || !registers_.block.live_in.contains(value.index) ||
-      places_.contains(value.index))
-    return;
-  Held held = registers_.fetch(value);
-  if (value.type == ptx::Type::Pred) {
-    held =
-        Masked{registers_.mask_of({.kind = ValueKind::Register, .type = value.type, .index = value.index})};
-  } else if (!shape_of(held).is_uniform() && !std::holds_alternative<ValueSlot>(held)) {
-    held = registers_.put_aside(registers_.queue.read_whole(held));
-  }
-  places_.emplace(value.index, held);
-}
-
-Value* LaneInputs::read(const ptx::Value& source, Value* lane) const {
-  Builder& ir = registers_.code.ir;
-  const Held held = source.kind == ValueKind::Register ? places_.at(source.index) : registers_.fetch(source);
-  if (const auto* slot = std::get_if<ValueSlot>(&held))
-    return registers_.code.load(ir.getIntNTy(8 * slot->bytes), registers_.code.at(*slot, lane));
-  if (const auto* masked = std::get_if<Masked>(&held))
-    return ir.CreateTrunc(ir.CreateLShr(masked->lanes, ir.CreateTrunc(lane, ir.getInt32Ty())),
-                          ir.getInt1Ty());
-  return std::get<Scalars>(held).base[0];
-}
-
-bool LaneInputs::is_uniform(const Value* value) const {
-  return std::ranges::any_of(places_, [&](const auto& place) {
-    const auto* scalars = std::get_if<Scalars>(&place.second);
-    return scalars != nullptr && scalars->base[0] == value;
-  });
-}
-
-LaneLoop::LaneLoop(Registers& all, const IdSet& blocks, size_t nodes)
-    : registers(all),
-      give_up(all.code.new_block()),
-      inputs(all, blocks, nodes),
-      active(all.code.ir.CreateZExt(all.active, all.code.ir.getInt64Ty())),
-      loop(all.code),
-      lanes_left(loop.carry(active)),
-      lane(all.code.ir.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes_left, all.code.ir.getTrue())) {}
-
-void LaneLoop::finish() {
-  Builder& ir = registers.code.ir;
-  Value* rest = ir.CreateAnd(lanes_left, ir.CreateSub(lanes_left, ir.getInt64(1)));
-  loop.repeat_while(ir.CreateIsNotNull(rest), {rest});
+  const ptx::Instruction& access = *plan.graph.blocks[id].nodes[at].instruction;
+  return is_access(access) && plan.shapes_in(Version::Converged)
+                                  .of_block(id)[at][&address_operand(access) - access.values.data()]
+                                  .is_varying;
 }
 
 Turn::Turn(const LaneLoop& lanes, BlockId id, llvm::BasicBlock* give_up, Input input, Shortcut shortcut)
@@ -97,6 +68,19 @@ Turn::Turn(const LaneLoop& lanes, BlockId id, llvm::BasicBlock* give_up, Input i
       shortcut_(std::move(shortcut)),
       results_(nodes_.size()),
       taken_(nodes_.size()) {}
+
+void Turn::access_memory() {
+  for (size_t at = 0; at < nodes_.size(); ++at) {
+    const Opcode opcode = nodes_[at].instruction->opcode;
+    if (nodes_[at].operation) {
+      update(at);
+    } else if (opcode == Opcode::St) {
+      store(at);
+    } else if (opcode == Opcode::Ld) {
+      results_of(at);
+    }
+  }
+}
 
 Value* Turn::read(const ptx::Value& source, size_t end) {
   for (size_t at = end; source.kind == ValueKind::Register && at-- > 0;) {
@@ -124,9 +108,9 @@ const Values& Turn::results_of(size_t at) {
     for (size_t i = 0; i < sources.size(); ++i)
       results.push_back(registers_.adjust(instruction.values[sources.size() + i], sources[i]));
   } else {
-    const auto leave_if = [this](Value* condition) { give_up_if(condition); };
-    results = nodes_[at].guard ? lower_node(registers_, instruction, sources)
-                               : lower_node(registers_, instruction, sources, leave_if);
+    const auto escape = [this](Value* condition) { give_up_if(condition); };
+    results = nodes_[at].guard || give_up_ == nullptr ? lower_node(registers_, instruction, sources)
+                                                      : lower_node(registers_, instruction, sources, escape);
   }
   if (const std::optional<ptx::Value>& guard = nodes_[at].guard) {
     Value* is_set = registers_.adjust(*guard, read(*guard, at));
@@ -143,7 +127,10 @@ Checked Turn::check(const AccessGroup& group) {
   Value* base = read(group.base, group.members[0]);
   if (const std::optional<ArrayPlace> place = find_array(lanes_, group.site, base))
     return check_element(lanes_, *place);
-  const auto window = lanes_.loop.beforehand([&] { return prepare_window(registers_.code, group.site); });
+  // A call of the runtime may fill the window.
+  const auto window = give_up_ == nullptr ? std::nullopt : lanes_.loop.beforehand([&] {
+    return prepare_window(registers_.code, group.site);
+  });
   const Checked checked = window ? window->check(ir_, ir_.CreateZExt(base, ir_.getInt64Ty()))
                                  : check_run(registers_, group, uniform_scalars(base), 0, group.site.extent);
   prefetch_for_next_warp(registers_.code, checked.host);
@@ -157,18 +144,72 @@ void Turn::give_up_if(Value* condition) {
 void Turn::load_group(size_t first) {
   Code& code = registers_.code;
   const AccessGroup group = find_access_group(registers_.plan, block_, first, Scalars{}, taken_);
-  const auto [host, is_valid] = check(group);
-  give_up_if(ir_.CreateNot(is_valid));
+  const Checked checked = check(group);
+  const auto load_quickly = [&] {
+    Values elements;
+    for (const AccessPart& part : group.parts) {
+      for (int64_t i = 0; i < part.elements; ++i) {
+        elements.push_back(
+            code.load(ir_.getIntNTy(8 * part.element_bytes),
+                      code.at(checked.host, part.offset - group.site.lowest + i * part.element_bytes)));
+      }
+    }
+    return elements;
+  };
+  Values elements;
+  if (give_up_ != nullptr) {
+    give_up_if(ir_.CreateNot(checked.is_valid));
+    elements = load_quickly();
+  } else {
+    Value* address = read(group.base, first);
+    elements = choose_likely(code, checked.is_valid, load_quickly,
+                             [&] { return load_slowly(lanes_, group, address); });
+  }
+  const auto* element = elements.begin();
   for (size_t index = 0; index < group.parts.size(); ++index) {
-    const AccessPart& part = group.parts[index];
     const size_t at = group.members[index];
     taken_[at] = true;
-    for (int64_t i = 0; i < part.elements; ++i) {
-      Value* element = code.load(ir_.getIntNTy(8 * part.element_bytes),
-                                 code.at(host, part.offset - group.site.lowest + i * part.element_bytes));
-      results_[at].push_back(registers_.widen(nodes_[at].instruction->values[i], element));
-    }
+    for (size_t i = 0; i < group.parts[index].elements; ++i)
+      results_[at].push_back(registers_.widen(nodes_[at].instruction->values[i], *element++));
   }
+}
+
+void Turn::store(size_t at) {
+  Code& code = registers_.code;
+  const AccessGroup group = find_access_group(registers_.plan, block_, at, Scalars{});
+  const int64_t bytes = group.parts[0].element_bytes;
+  Values data;
+  for (const ptx::Value& value : data_operand(*nodes_[at].instruction))
+    data.push_back(ir_.CreateTrunc(registers_.adjust(value, read(value, at)), ir_.getIntNTy(8 * bytes)));
+  Value* address = read(group.base, at);
+  const Checked checked = check(group);
+  code.if_likely(
+      checked.is_valid,
+      [&] {
+        for (int64_t i = 0; i < std::ssize(data); ++i) {
+          auto* cast = llvm::dyn_cast<llvm::BitCastInst>(data[i]);  // a float need not leave its register
+          code.store(cast != nullptr ? cast->getOperand(0) : data[i], code.at(checked.host, i * bytes));
+        }
+      },
+      [&] { store_slowly(lanes_, group, address, data); });
+}
+
+void Turn::update(size_t at) {
+  const ptx::Instruction& atomic = *nodes_[at].instruction;
+  Values sources;
+  for (const ptx::Value& value : atomic.values) {
+    if (!value.is_destination) sources.push_back(registers_.adjust(value, read(value, at)));
+  }
+  AccessGroup group = find_access_group(registers_.plan, block_, at, Scalars{});
+  group.site.window = AccessSite::kNoWindow;  // an operation would not fill it
+  const Checked checked = check(group);
+  const auto update_quickly = [&] {
+    return Values{
+        emit_host_atomic(registers_.code, atomic, checked.host, llvm::ArrayRef(sources).drop_front())};
+  };
+  Value* old = choose_likely(registers_.code, checked.is_valid, update_quickly,
+                             [&] { return Values{update_slowly(lanes_, nodes_[at], sources)}; })[0];
+  if (atomic.opcode == Opcode::Atom) results_[at] = {registers_.widen(atomic.values[0], old)};
 }
 
 void prefetch_for_next_warp(Code& code, Value* host) {

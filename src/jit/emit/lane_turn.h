@@ -1,55 +1,19 @@
-// A basic block's nodes as scalar code, for one lane. It reads memory and changes nothing, so at a failed
-// check or a NaN it can give up, and leave the block to vector code.
+// A basic block's nodes as scalar code, for one lane.
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 
 #include "jit/emit/bounds.h"
-#include "jit/emit/emitted_loop.h"
+#include "jit/emit/lane_loop.h"
 
 namespace heddle::jit {
 
 bool suits_one_lane(const Subject& subject, const Node& node);
-// Whether the node is a load whose lanes are apart even while the warp is converged.
+// Of a node that suits.
+bool changes_memory(const Node& node);
+// Whether the node is an access whose lanes are apart even while the warp is converged.
 bool is_gather(const Plan& plan, BlockId id, size_t at);
-
-// What each lane needs from the warp: its registers.
-class LaneInputs {
- public:
-  // For the first `nodes` of each of the blocks, which start with the current one.
-  LaneInputs(Registers& registers, const IdSet& blocks, size_t nodes);
-
-  // A source as it is when the first block starts.
-  [[nodiscard]] llvm::Value* read(const ptx::Value& source, llvm::Value* lane) const;
-  // Whether that gave this value for a register that is the same in all lanes.
-  [[nodiscard]] bool is_uniform(const llvm::Value* value) const;
-
- private:
-  void place(const ptx::Value& value);
-
-  Registers& registers_;
-  std::map<RegisterId, Held> places_;
-};
-
-// A loop over the active lanes.
-struct LaneLoop {
-  // Leaves the builder inside.
-  LaneLoop(Registers& all, const IdSet& blocks, size_t nodes = SIZE_MAX);
-  // Leaves it after the last lane.
-  void finish();
-
-  [[nodiscard]] llvm::Value* input(const ptx::Value& source) const { return inputs.read(source, lane); }
-
-  Registers& registers;
-  llvm::BasicBlock* const give_up;  // empty
-  const LaneInputs inputs;
-  llvm::Value* const active;
-  EmittedLoop loop;
-  llvm::Value* const lanes_left;
-  llvm::Value* const lane;
-};
 
 // One run through a block. A node is emitted when something first needs it.
 class Turn {
@@ -58,9 +22,13 @@ class Turn {
   // May know a quicker check of a group than its address gives.
   using Shortcut = std::function<std::optional<Checked>(const AccessGroup&)>;
 
+  // Code that has changed no memory can give up at a failed check or a NaN, and leave all to vector code.
+  // With no `give_up`, it calls the runtime instead.
   Turn(const LaneLoop& lanes, BlockId id, llvm::BasicBlock* give_up, Input input,
        Shortcut shortcut = nullptr);
 
+  // Emits all the accesses, in order. A load may fault even if nothing needs it.
+  void access_memory();
   // As it is kept just before the node at `end`.
   llvm::Value* read(const ptx::Value& source, size_t end);
   const Values& results_of(size_t at);
@@ -69,6 +37,8 @@ class Turn {
   Checked check(const AccessGroup& group);
   void give_up_if(llvm::Value* condition);
   void load_group(size_t first);
+  void store(size_t at);
+  void update(size_t at);
 
   const LaneLoop& lanes_;
   Registers& registers_;

@@ -8,20 +8,22 @@ namespace {
 using ptx::Opcode;
 
 // Beyond this, vectors win back on arithmetic what they lose on loads and idle lanes.
-constexpr size_t kMostNodesForEachLoad = 10;
+constexpr size_t kMostNodesForEachGather = 10;
 constexpr size_t kMostNodesOutsideLoops = 40;
 constexpr size_t kMostBlocks = 48;
 constexpr uint64_t kMostLeftOver = 7;
 
-// Such a load must leave the valid memory in the end, so the loop needs no fuel.
+// Such an access must leave the valid memory in the end, so the loop needs no fuel.
 bool walks(const Plan& plan, const Steps& steps, BlockId id, size_t at) {
   if (!steps.is_in_every_turn(id)) return false;
   const BasicBlock& block = plan.graph.blocks[id];
   const auto indexing = find_indexing(plan.subject, block, plan.general.of_block(id), at);
-  if (!indexing)
-    return find_short_step(steps, address_operand(*block.nodes[at].instruction), id, at).has_value();
-  const std::optional<Stepping> array = steps.of(indexing->array, id, at);
-  return array && array->step == 0 && find_short_step(steps, indexing->index, id, at);
+  const auto step_of = [&](const ptx::Value& source) -> std::optional<int64_t> {
+    const std::optional<Stepping> found = steps.of(source, id, at);
+    return found && is_short(found->step) ? std::optional(found->step) : std::nullopt;
+  };
+  if (!indexing) return step_of(address_operand(*block.nodes[at].instruction)).value_or(0) != 0;
+  return step_of(indexing->array) == 0 && step_of(indexing->index).value_or(0) != 0;
 }
 
 bool is_all_scalar(const Plan& plan, const BasicBlock& block) {
@@ -54,7 +56,7 @@ bool is_list_loop(const Plan& plan, const Loop& loop) {
       has_list |= walks(plan, steps, id, at);
     }
   }
-  return has_list && nodes <= gathers * kMostNodesForEachLoad && has_own_lengths(plan, steps, loop);
+  return has_list && nodes <= gathers * kMostNodesForEachGather && has_own_lengths(plan, steps, loop);
 }
 
 // A remainder counts from the low bits of a length, or from their negation. This gives the mask of those.
@@ -134,6 +136,7 @@ class Finder {
   bool add(ListRegion& region, BlockId id, size_t& other_nodes) const {
     const BasicBlock& block = blocks_[id];
     region.blocks.add(id);
+    region.changes_memory |= std::ranges::any_of(block.nodes, changes_memory);
     for (const Node& node : block.nodes)
       node.for_each_definition([&](RegisterId reg) { region.written.add(reg); });
     if (const auto list = lists_.find(id); list != lists_.end()) return region.loops.insert(*list).second;
@@ -145,8 +148,7 @@ class Finder {
     }
     other_nodes += block.nodes.size();
     return other_nodes <= kMostNodesOutsideLoops && is_all_scalar(plan_, block) &&
-           std::ranges::none_of(block.nodes,
-                                [](const Node& node) { return node.instruction->opcode == Opcode::Ld; });
+           std::ranges::none_of(block.nodes, [](const Node& node) { return is_access(*node.instruction); });
   }
 
   // Finds the outputs, and whether the region will do.
@@ -181,13 +183,6 @@ class Finder {
 std::map<BlockId, ListRegion> find_list_regions(const Plan& plan, size_t segment) {
   if (plan.tier == Tier::Draft || plan.subject.is_instrumented) return {};
   return Finder(plan, segment).find_all();
-}
-
-std::optional<Stepping> find_short_step(const Steps& steps, const ptx::Value& source, BlockId id, size_t at) {
-  constexpr int64_t kLongest = 256;
-  std::optional<Stepping> found = steps.of(source, id, at);
-  if (found && (found->step == 0 || found->step < -kLongest || found->step > kLongest)) found.reset();
-  return found;
 }
 
 }  // namespace heddle::jit

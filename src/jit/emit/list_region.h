@@ -13,14 +13,14 @@ struct ListLoop : Loop {
   unsigned most_turns = 0;  // that it is likely to take, if it is a remainder
 };
 
-// Lanes enter only at its first block and all come to `exit`. It only reads memory, and each of its loops
-// walks a list.
+// Lanes enter only at its first block and all come to `exit`. Each of its loops walks a list.
 struct ListRegion {
   IdSet blocks;
   BlockId exit;
   std::map<BlockId, ListLoop> loops;  // by header
-  IdSet written;                      // registers
-  IdSet outputs;                      // those of them that are needed at the exit
+  bool changes_memory = false;
+  IdSet written;  // registers
+  IdSet outputs;  // those of them that are needed at the exit
 
   [[nodiscard]] bool is_loop(BlockId id) const { return loops.contains(id); }
 };
@@ -28,7 +28,7 @@ struct ListRegion {
 // Those of a segment, by their first blocks.
 std::map<BlockId, ListRegion> find_list_regions(const Plan& plan, size_t segment);
 
-// A source that moves a short way in each turn.
-std::optional<Stepping> find_short_step(const Steps& steps, const ptx::Value& source, BlockId id, size_t at);
+// Of a list's step, in bytes or elements.
+constexpr bool is_short(int64_t step) { return step >= -256 && step <= 256; }
 
 }  // namespace heddle::jit

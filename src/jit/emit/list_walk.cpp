@@ -3,6 +3,7 @@
 #include <set>
 
 #include "jit/emit/lane_array.h"
+#include "jit/emit/lane_turn.h"
 #include "jit/emit/remainder.h"
 
 namespace heddle::jit {
@@ -119,10 +120,7 @@ class Walk {
     const BasicBlock& block = blocks_[id];
     const size_t end = block.nodes.size();
     Turn turn(lanes_, id, give_up, std::bind_front(&Walk::read, this), std::move(shortcut));
-    for (size_t at = 0; at < end; ++at) {
-      // Even if nothing needs it, since a load may fault.
-      if (block.nodes[at].instruction->opcode == ptx::Opcode::Ld) turn.results_of(at);
-    }
+    turn.access_memory();
     State results;
     for (const RegisterId reg : block.live_out) {
       if (block.defines(reg)) results[reg] = turn.read(as_source(reg), end);
@@ -136,7 +134,8 @@ class Walk {
 
   void emit_block(BlockId id) {
     const std::vector<BlockId>& successors = blocks_[id].successors;
-    Value* is_taken = run(id, lanes_.give_up, std::bind_front(&Walk::follow_list, this, id));
+    Value* is_taken = run(id, region_.changes_memory ? nullptr : lanes_.give_up,
+                          std::bind_front(&Walk::follow_list, this, id));
     if (is_taken == nullptr || successors[0] == successors[1]) {
       ir_.CreateBr(edge_to(successors[0]));
       return;
@@ -166,16 +165,15 @@ class Walk {
   }
 
   // Checks an offset, or makes the check of a list that goes beside this one do for both.
-  Checked check_place(Place& place, Value* array, Value* room) {
-    Value* is_valid = ir_.getTrue();
+  Checked check_place(Place& place, const ArrayPlace& list) {
     if (place.test == nullptr) {
-      is_valid = place.test = ir_.Insert(new llvm::ICmpInst(llvm::CmpInst::ICMP_ULT, place.offset, room));
+      place.test = ir_.Insert(new llvm::ICmpInst(llvm::CmpInst::ICMP_ULT, place.offset, list.room));
     } else {
       place.test->setOperand(1, lanes_.loop.beforehand([&] {
-        return ir_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, place.test->getOperand(1), room);
+        return ir_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, place.test->getOperand(1), list.room);
       }));
     }
-    return {ir_.CreatePtrAdd(array, place.offset), is_valid};
+    return {ir_.CreatePtrAdd(list.array, place.offset), place.test};
   }
 
   void open_loop(const Loop& loop) {
@@ -190,9 +188,8 @@ class Walk {
   }
 
   std::optional<Checked> follow_list(BlockId id, const AccessGroup& group) {
-    const auto stepping =
-        loop_ ? find_short_step(loop_->steps, group.base, id, group.members[0]) : std::nullopt;
-    if (!stepping) return std::nullopt;
+    const auto stepping = loop_ ? loop_->steps.of(group.base, id, group.members[0]) : std::nullopt;
+    if (!stepping || !is_short(stepping->step)) return std::nullopt;
     const auto list = loop_->emitted.beforehand([&] { return start(group, *stepping, loop_->at_start); });
     if (!list) return std::nullopt;
     Place& place = loop_->places[{list->offset, stepping->step}];
@@ -201,9 +198,10 @@ class Walk {
       loop_->offsets.emplace_back(place.offset, stepping->step);
     }
     const bool was_tested = place.test != nullptr;
-    const Checked checked = check_place(place, list->array, list->room);
+    const Checked checked = check_place(place, *list);
     if (!was_tested && !loop_->steps.is_in_every_turn(id)) place.test = nullptr;
-    if (loop_->prefetched.insert(stepping->value.terms).second) prefetch_for_next_warp(code_, checked.host);
+    if (stepping->step != 0 && loop_->prefetched.insert(stepping->value.terms).second)
+      prefetch_for_next_warp(code_, checked.host);
     return checked;
   }
 
@@ -253,18 +251,19 @@ class Walk {
     for (int64_t turn = 0; turn < remainder.most_turns; ++turn) {
       run(remainder.header, give_up, [&](const AccessGroup& group) -> std::optional<Checked> {
         const size_t at = group.members[0];
-        const std::optional<Stepping> stepping = find_short_step(steps, group.base, loop.header, at);
-        if (!stepping || stepping->step < 0) return std::nullopt;
+        const std::optional<Stepping> stepping = steps.of(group.base, loop.header, at);
+        if (!stepping || stepping->step < 0 || !is_short(stepping->step)) return std::nullopt;
         const int64_t step = stepping->step;
         if (starts.contains(at)) return Checked{code_.at(starts[at], turn * step), ir_.getTrue()};
-        const auto list = turn == 0 ? start(group, *stepping, state_) : std::nullopt;
+        auto list = turn == 0 ? start(group, *stepping, state_) : std::nullopt;
         if (!list) return std::nullopt;
-        Value* room = lanes_.loop.beforehand([&] {
+        const auto shorten = [&] {
           return ir_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, list->room,
                                            ir_.getInt64((remainder.most_turns - 1) * step));
-        });
+        };
+        list->room = list->is_shared ? lanes_.loop.beforehand(shorten) : shorten();
         Place& place = places.try_emplace({list->offset, step}, Place{list->offset}).first->second;
-        const Checked checked = check_place(place, list->array, room);
+        const Checked checked = check_place(place, *list);
         starts[at] = checked.host;
         return checked;
       });
@@ -312,10 +311,9 @@ llvm::BasicBlock* walk_lists(Registers& registers, const ListRegion& region) {
   Code& code = registers.code;
   LaneLoop lanes(registers, region.blocks);
   std::vector<device::ValueSlot> slots;
-  for (Value* output : Walk(lanes, region).emit()) {
-    slots.push_back(make_slot(registers, region.outputs[slots.size()]));
-    code.store(output, code.at(slots.back(), lanes.lane));
-  }
+  for (const RegisterId reg : region.outputs) slots.push_back(make_slot(registers, reg));
+  const Values outputs = Walk(lanes, region).emit();
+  for (size_t i = 0; i < slots.size(); ++i) code.store(outputs[i], code.at(slots[i], lanes.lane));
   lanes.finish();
   for (size_t i = 0; i < slots.size(); ++i)
     registers.send_home(region.outputs[i], slots[i], Version::General);

@@ -8,7 +8,7 @@
 namespace heddle::jit {
 
 // Takes the active lanes from the start of the region to its exit, in the general version. Returns an empty
-// block that is reached instead if a check fails, with nothing changed.
+// block, which a region that only reads memory goes to instead if a check fails, with nothing changed.
 llvm::BasicBlock* walk_lists(Registers& registers, const ListRegion& region);
 
 }  // namespace heddle::jit

@@ -37,14 +37,12 @@ Value* emit_operation(Registers& registers, bool ends_block) {
       slots.push_back(ends_block ? registers.lasting_slot_for(i) : registers.slot_for(registers.position, i));
     }
   }
-  Value* must_yield = call_operation(registers, slots, lanes);
+  Value* must_yield = call_operation(registers.code, node, slots, lanes);
   for (size_t i = 0; i < values.size() && !ends_block; ++i) registers.define(i, slots[i]);
   return must_yield;
 }
 
-Value* call_operation(Registers& registers, std::span<const ValueSlot> slots, Value* lanes) {
-  Code& code = registers.code;
-  const Node& node = registers.node();
+Value* call_operation(Code& code, const Node& node, std::span<const ValueSlot> slots, Value* lanes) {
   const OperationSite site{node.index, static_cast<uint16_t>(slots.size()), node.part == Node::Part::Finish};
   Value* record = code.record(bytes_of(site) + bytes_of(slots));
   return code.call("heddle_operate", code.ir.getInt1Ty(),

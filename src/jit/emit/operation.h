@@ -9,7 +9,7 @@ namespace heddle::jit {
 llvm::Value* emit_operation(Registers& registers, bool ends_block);
 
 // The call alone, with a slot for each of the instruction's values.
-llvm::Value* call_operation(Registers& registers, std::span<const device::ValueSlot> slots,
+llvm::Value* call_operation(Code& code, const Node& node, std::span<const device::ValueSlot> slots,
                             llvm::Value* lanes);
 
 }  // namespace heddle::jit

@@ -1,5 +1,7 @@
 #include "jit/emit/remainder.h"
 
+#include "jit/emit/lane_turn.h"
+
 namespace heddle::jit {
 namespace {
 
@@ -47,7 +49,7 @@ std::optional<Remainder> find_remainder(const Plan& plan, const ListRegion& regi
     found.most_turns = loop.most_turns;
     if (loop.most_turns == 0 || loop.most_turns > kMostTurns || body.nodes.size() > kMostNodes ||
         body.ending != BasicBlock::Ending::Branch || std::ranges::count(body.successors, loop.latch) != 1 ||
-        !find_counter(plan, loop, found))
+        std::ranges::any_of(body.nodes, changes_memory) || !find_counter(plan, loop, found))
       continue;
     const BlockId after = body.successors[body.successors[0] == loop.latch ? 1 : 0];
     const auto is_predicate = [&](RegisterId reg) {

@@ -208,6 +208,8 @@ bool lower_floating(Lowering& l) {
   } else if (opcode == Opcode::Copysign) {
     l.define(0, l.ir.CreateCopySign(l.real_source(2), l.real_source(1)));
   } else if (Value* result = compute(l)) {
+    if (l.escape_if && (opcode == Opcode::Min || opcode == Opcode::Max))
+      l.nan_bits_matter = false;  // it has none
     l.define(0, l.finish_real(result));
   } else {
     return false;

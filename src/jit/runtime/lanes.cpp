@@ -147,6 +147,11 @@ void heddle_write_lanes(std::byte* host, const uint32_t* offsets, LaneMask lanes
   }
 }
 
+uint32_t heddle_add_f32(uint32_t* host, uint32_t value) {
+  return device::update_atomically(*host,
+                                   [value](uint32_t old) { return device::combine_f32(old, value, true); });
+}
+
 void heddle_update_lanes(std::byte* host, const uint32_t* offsets, LaneMask lanes, const UpdateSite* site,
                          std::byte* frame, std::byte* scratch) {
   // The host's atomics run one at a time, so each would wait in turn for its line to come from another core.
