@@ -8,13 +8,13 @@ WIDTH = 620
 
 
 def x_of(speedup: float) -> int:
-    return round(250 + 90 * math.log2(speedup))
+    return round(290 + 80 * math.log2(speedup))
 
 
 def plot_speedups(speedups: Mapping[str, float]) -> str:
     bottom = 30 + ROW * len(speedups)
     shapes = ['<text x="20" y="18">Heddle\'s speed, in times that of the faster OpenCL runtime</text>']
-    for tick in (0.5, 1, 2, 4, 8):
+    for tick in (0.25, 0.5, 1, 2, 4, 8):
         shapes.append(f'<path d="M{x_of(tick)} 28V{bottom}" stroke="{"#444" if tick == 1 else "#ddd"}"/>')
         shapes.append(f'<text x="{x_of(tick)}" y="{bottom + 16}" text-anchor="middle">{tick}</text>')
     for row, (name, speedup) in enumerate(sorted(speedups.items(), key=lambda each: -each[1])):
