@@ -39,7 +39,7 @@ void count_cost(const Access& access, OperationTally& tally) {
 
 void prefetch_lines(const void* start, size_t lines) {
   constexpr size_t kHostLineBytes = 64;
-  for (size_t line = 0; line < lines; ++line)
+  for (size_t line = 0; line < lines && start != nullptr; ++line)
     __builtin_prefetch(static_cast<const char*>(start) + line * kHostLineBytes);
 }
 
