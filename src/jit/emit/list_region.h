@@ -1,4 +1,4 @@
-// Finds the loops that do little but read a list, of another length in each lane. nvcc unrolls such a loop
+// Finds the loops that do little but walk a list, of another length in each lane. nvcc unrolls such a loop
 // and adds a second for what is left over, so a region holds both, and the arithmetic between them.
 #pragma once
 

@@ -34,7 +34,7 @@ bool find_counter(const Plan& plan, const Loop& loop, Remainder& remainder) {
 std::optional<Remainder> find_remainder(const Plan& plan, const ListRegion& region, BlockId branch) {
   const std::vector<BasicBlock>& blocks = plan.graph.blocks;
   for (const size_t edge : {0, 1}) {
-    Remainder found{.branch = branch, .skipping_edge = edge, .meeting = blocks[branch].successors[edge]};
+    Remainder found{.skipping_edge = edge, .meeting = blocks[branch].successors[edge]};
     const auto follow_jumps = [&](BlockId id, std::vector<BlockId>& passed) {
       for (;
            id != found.meeting && region.blocks.contains(id) && blocks[id].ending == BasicBlock::Ending::Jump;

@@ -8,7 +8,6 @@ namespace heddle::jit {
 // A branch either skips to `meeting`, or goes there by the loop and the blocks around it, which do not
 // branch.
 struct Remainder {
-  BlockId branch;
   size_t skipping_edge;
   std::vector<BlockId> before;
   BlockId header;
