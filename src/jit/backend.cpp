@@ -125,6 +125,12 @@ bool host_can_permute() {
   return can;
 }
 
+// Intel's cores from Sapphire Rapids on. On earlier ones, microcode that closes a leak makes gathers slow.
+bool host_gathers_quickly() {
+  static const bool does = has_x86_feature("+fast-gather,+avx512fp16");
+  return does;
+}
+
 std::string generate_object(Effort effort, const std::function<void(llvm::Module&)>& fill) {
   const DefaultArithmetic arithmetic;
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine(effort);

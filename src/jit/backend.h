@@ -20,6 +20,9 @@ bool host_has_masks();
 // Whether it can permute the words of a vector by another.
 bool host_can_permute();
 
+// Whether its instructions for gathers and scatters beat single loads and stores.
+bool host_gathers_quickly();
+
 enum class Effort : uint8_t { Least, Full };
 
 // Optimises the module that `fill` makes, and returns it as an object file.

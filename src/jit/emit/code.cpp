@@ -1,10 +1,12 @@
 #include "jit/emit/code.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "device/routine.h"
+#include "jit/backend.h"
 #include "support/diagnostics.h"
 
 namespace heddle::jit {
@@ -109,6 +111,21 @@ llvm::LoadInst* Code::load(llvm::Type* type, llvm::Value* address) {
 llvm::StoreInst* Code::store(llvm::Value* value, llvm::Value* address) {
   return ir.CreateAlignedStore(value, address,
                                module_.getDataLayout().getABITypeAlign(value->getType()->getScalarType()));
+}
+
+// Intel's cores do not forward the upper half of a 512-bit store to a small load, which then waits for all
+// that came before it. So the lanes are stored again in halves, which are volatile lest LLVM join them.
+llvm::Value* Code::for_single_loads(llvm::Value* address, unsigned lane_bytes) {
+  constexpr unsigned kHalfBytes = 32;
+  if (!host_has_masks() || lane_bytes == 1) return address;
+  const unsigned half = kHalfBytes / lane_bytes;
+  llvm::Type* type = vector_type(8 * lane_bytes, device::kWarpSize);
+  llvm::Value* all = load(type, address);
+  for (unsigned first = 0; first < device::kWarpSize; first += half) {
+    llvm::Value* some = ir.CreateShuffleVector(all, llvm::createSequentialMask(first, half, 0));
+    store(some, at(address, int64_t{first} * lane_bytes))->setVolatile(true);
+  }
+  return address;
 }
 
 llvm::Value* Code::load_fixed(llvm::Type* type, llvm::Value* address) {

@@ -50,6 +50,9 @@ class Code {
   llvm::StoreInst* store(llvm::Value* value, llvm::Value* address);
   llvm::Value* load_word(llvm::Value* base, size_t offset) { return load(ir.getInt32Ty(), at(base, offset)); }
   void store_word(llvm::Value* value, llvm::Value* base, size_t offset) { store(value, at(base, offset)); }
+  // Readies a vector of all the lanes, just stored at `address`, to be read a lane at a time. Gives
+  // `address`.
+  llvm::Value* for_single_loads(llvm::Value* address, unsigned lane_bytes);
   // Of memory that does not change while the routine runs.
   llvm::Value* load_fixed(llvm::Type* type, llvm::Value* address);
 

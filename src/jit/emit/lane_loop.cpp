@@ -29,6 +29,8 @@ void LaneInputs::place(const ptx::Value& value) {
   } else if (!shape_of(held).is_uniform() && !std::holds_alternative<ValueSlot>(held)) {
     held = registers_.put_aside(registers_.queue.read_whole(held));
   }
+  if (const auto* slot = std::get_if<ValueSlot>(&held))
+    registers_.code.for_single_loads(registers_.code.at(*slot), slot->bytes);
   places_.emplace(value.index, held);
 }
 

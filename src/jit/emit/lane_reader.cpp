@@ -25,6 +25,17 @@ Value* offset_of(llvm::IRBuilder<>& ir, llvm::Function* reader, uint64_t lane) {
       ir.getInt64Ty());
 }
 
+// Of a strip, in the runs that they were stored in.
+Value* load_offsets(llvm::IRBuilder<>& ir, Value* first) {
+  Vectors runs;
+  for (unsigned lane = 0; lane < vector_lanes(); lane += kLanes) {
+    runs.push_back(ir.CreateAlignedLoad(llvm::FixedVectorType::get(ir.getInt32Ty(), kLanes),
+                                        ir.CreateConstGEP1_64(ir.getInt32Ty(), first, lane), llvm::Align(4),
+                                        true));
+  }
+  return runs.size() == 1 ? runs[0] : llvm::concatenateVectors(ir, runs);
+}
+
 // Many lanes that the compiler cannot see through turn out to be close together, as after a clamp to an
 // edge, a division by a width or an exchange with a partner. If a strip's are all within a vector's length
 // of one of them, this reads the two vectors around that and permutes them. Else it branches to `far`.
@@ -41,8 +52,7 @@ Value* read_near(llvm::IRBuilder<>& ir, llvm::Function* reader, unsigned first, 
   Value* start = ir.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, middle, ir.getInt32(vector_bytes));
   Value* latest = ir.CreateSub(ir.CreateAnd(reader->getArg(kLast), ~3U), ir.getInt32(2 * vector_bytes - 4));
   start = ir.CreateBinaryIntrinsic(llvm::Intrinsic::smin, start, latest);
-  Value* distances =
-      ir.CreateSub(ir.CreateAlignedLoad(type, own, llvm::Align(4)), ir.CreateVectorSplat(lanes, start));
+  Value* distances = ir.CreateSub(load_offsets(ir, own), ir.CreateVectorSplat(lanes, start));
   Value* is_far = ir.CreateICmpUGE(distances, llvm::ConstantInt::get(type, uint64_t{2} * vector_bytes));
   Value* strays =
       ir.CreateAnd(ir.CreateZExt(ir.CreateBitCast(is_far, ir.getIntNTy(lanes)), ir.getInt32Ty()), active);

@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "jit/backend.h"
 #include "jit/emit/lane_reader.h"
 #include "jit/emit/runs.h"
 
@@ -37,6 +38,18 @@ bool starts_with_four_words(std::span<const Element> elements) {
     }
   }
   return true;
+}
+
+// Puts all the lanes of an element in its slot.
+void keep(Code& code, const Element& element, Value* lanes) {
+  llvm::Type* type = code.vector_type(8 * element.slot.bytes, kWarpSize);
+  code.store(code.ir.CreateIntCast(lanes, type, element.part->is_signed != 0), code.at(element.slot));
+}
+
+Value* gather_on_host(Code& code, const Spread& spread, const Element& element) {
+  Value* pointers = code.ir.CreatePtrAdd(code.at(spread.host, element.offset), spread.offset_vector(code));
+  return code.ir.CreateMaskedGather(code.vector_type(8 * element.part->element_bytes, kWarpSize), pointers,
+                                    llvm::Align(1));
 }
 
 // Whether the lanes read a short run of elements in a known order, such as backwards or each twice.
@@ -197,16 +210,24 @@ void LoadEmitter::read_scattered(AccessGroup& group, const Held& base, Value* la
 void LoadEmitter::read_lanes(const AccessGroup& group, const Spread& spread) {
   if (is_compact(group, spread)) return read_and_shuffle(group, spread);
   const std::vector<Element> elements = elements_of(group);
+  const bool may_gather = host_gathers_quickly() && !is_strong_access(*registers_.node().instruction);
+  Value* offsets = nullptr;
   for (std::span<const Element> left = elements; !left.empty();) {
     const unsigned count = starts_with_four_words(left) ? 4 : 1;
-    Values arguments{code_.at(spread.host, left[0].offset), spread.offsets, spread.lanes, spread.last};
-    for (const Element& element : left.first(count)) arguments.push_back(code_.at(element.slot));
-    const AccessPart& part = *left[0].part;
-    const bool extends_sign = part.is_signed != 0 && part.element_bytes < left[0].slot.bytes;
-    ir_.CreateCall(lane_reader(*code_.function->getParent(), {part.element_bytes, extends_sign,
-                                                              left[0].slot.bytes, count, stride_of(spread)}),
-                   arguments);
+    const std::span<const Element> taken = left.first(count);
     left = left.subspan(count);
+    const AccessPart& part = *taken[0].part;
+    if (may_gather && count == 1 && part.element_bytes >= 4) {
+      keep(code_, taken[0], gather_on_host(code_, spread, taken[0]));
+      continue;
+    }
+    if (offsets == nullptr) offsets = spread.single_offsets(code_);
+    Values arguments{code_.at(spread.host, taken[0].offset), offsets, spread.lanes, spread.last};
+    for (const Element& element : taken) arguments.push_back(code_.at(element.slot));
+    const bool extends_sign = part.is_signed != 0 && part.element_bytes < taken[0].slot.bytes;
+    ir_.CreateCall(lane_reader(*code_.function->getParent(), {part.element_bytes, extends_sign,
+                                                              taken[0].slot.bytes, count, stride_of(spread)}),
+                   arguments);
   }
 }
 
@@ -218,10 +239,7 @@ void LoadEmitter::read_and_shuffle(const AccessGroup& group, const Spread& sprea
     llvm::LoadInst* run = code_.load(code_.vector_type(8 * bytes, std::ranges::max(order) + 1),
                                      code_.at(spread.host, element.offset));
     run->setVolatile(is_strong_access(*registers_.node().instruction));
-    code_.store(
-        ir_.CreateIntCast(ir_.CreateShuffleVector(run, order),
-                          code_.vector_type(8 * element.slot.bytes, kWarpSize), element.part->is_signed != 0),
-        code_.at(element.slot));
+    keep(code_, element, ir_.CreateShuffleVector(run, order));
   }
 }
 

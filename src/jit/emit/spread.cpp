@@ -13,6 +13,12 @@ constexpr uint64_t kWidestWindow = uint64_t{1} << 31;
 
 }  // namespace
 
+Value* Spread::single_offsets(Code& code) const {
+  return known_offsets.empty() ? code.for_single_loads(offsets, 4) : offsets;
+}
+
+Value* Spread::offset_vector(Code& code) const { return code.load(code.vector_type(32, kWarpSize), offsets); }
+
 ScatteredAccess::ScatteredAccess(Registers& registers, AccessGroup& group, const Held& base, Value* lanes,
                                  bool wants_check)
     : registers_(registers),

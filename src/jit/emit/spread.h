@@ -12,6 +12,10 @@ struct Spread {
   llvm::Value* last;     // the highest offset that would be valid, as far as is known
   llvm::Value* is_valid;
   std::vector<uint32_t> known_offsets;  // empty unless they are constants
+
+  // `offsets`, for code that reads them a lane at a time.
+  llvm::Value* single_offsets(Code& code) const;
+  llvm::Value* offset_vector(Code& code) const;
 };
 
 // For an access to `array[index]`: where that is for index 0, and the highest valid offset from there.

@@ -148,12 +148,24 @@ class StoreEmitter {
   }
 
   void write_lanes(const Spread& spread) {
+    if (host_gathers_quickly() && part_.element_bytes >= 4) return scatter_on_host(spread);
+    Value* offsets = spread.single_offsets(code_);
     for (int64_t i = 0; i < part_.elements; ++i) {
       const bool is_ready = slot_of(i) != nullptr && slot_of(i)->bytes == part_.element_bytes;
+      Value* values = code_.at(is_ready ? *slot_of(i) : registers_.put_aside(data(i)));
       code_.call("heddle_write_lanes", ir_.getVoidTy(),
-                 {code_.at(spread.host, i * part_.element_bytes), spread.offsets, lanes_,
-                  code_.at(is_ready ? *slot_of(i) : registers_.put_aside(data(i))),
-                  ir_.getInt32(part_.element_bytes)});
+                 {code_.at(spread.host, i * part_.element_bytes), offsets, lanes_,
+                  code_.for_single_loads(values, part_.element_bytes), ir_.getInt32(part_.element_bytes)});
+    }
+  }
+
+  // Of lanes that collide, the host keeps the last and the card the first.
+  void scatter_on_host(const Spread& spread) {
+    Value* flags = ir_.CreateVectorReverse(registers_.queue.read_whole(Masked{lanes_}));
+    Value* offsets = ir_.CreateVectorReverse(spread.offset_vector(code_));
+    for (int64_t i = 0; i < part_.elements; ++i) {
+      Value* pointers = ir_.CreatePtrAdd(code_.at(spread.host, i * part_.element_bytes), offsets);
+      ir_.CreateMaskedScatter(ir_.CreateVectorReverse(data(i)), pointers, llvm::Align(1), flags);
     }
   }
 
