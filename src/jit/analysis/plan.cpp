@@ -1,9 +1,11 @@
 #include "jit/analysis/plan.h"
 
+#include "jit/analysis/first_values.h"
 #include "jit/analysis/grid_stride.h"
 #include "jit/analysis/loop_exits.h"
 #include "jit/analysis/nan_bits.h"
 #include "jit/analysis/quotients.h"
+#include "jit/analysis/row_pointers.h"
 #include "jit/analysis/short_branches.h"
 #include "jit/analysis/strip_width.h"
 #include "jit/analysis/transients.h"
@@ -21,7 +23,11 @@ Graph prepare_graph(Subject& subject) {
   if (!subject.is_instrumented) remove_short_branches(graph, subject.registers.size());
   if (is_long(subject.function)) cut_long_blocks(graph);
   order_blocks(graph);
-  if (may_converge(subject)) guess_quotients(subject, graph);
+  if (may_converge(subject)) {
+    set_first_values_apart(subject, graph);
+    guess_quotients(subject, graph);
+    split_row_pointers(subject, graph);
+  }
   mark_polling_loops(graph, find_reach(subject.function, subject.kernel.reach));
   if (!subject.is_instrumented && !find_innermost_loops(graph).empty()) {
     settle_nans_after_loops(subject, graph);
