@@ -31,13 +31,12 @@ uint32_t blend_fixed(const Channel& channel, std::span<const Quad> quads, unsign
 }
 
 // Floating-point channels are summed as integers, aligned to the largest exponent.
+template <unsigned kBits>
 class FloatSum {
  public:
   static constexpr int kGuardBits = 4;
 
-  explicit FloatSum(const Channel& channel)
-      : is_srgb_(channel.encoding == Encoding::Srgb),
-        format_(channel.bits == 32 ? numeric::kF32 : numeric::kF16) {}
+  explicit FloatSum(const Channel& channel) : is_srgb_(channel.encoding == Encoding::Srgb) {}
 
   void add(const Quad& quad, unsigned index) {
     std::array<Unpacked, 4> terms{};
@@ -59,11 +58,11 @@ class FloatSum {
     accumulate(sum << padding, top - padding);
   }
 
-  [[nodiscard]] uint32_t result() const {
-    return Channel{Encoding::Float, static_cast<unsigned>(format_.bits())}.to_register(encoding());
-  }
+  [[nodiscard]] uint32_t result() const { return Channel{Encoding::Float, kBits}.to_register(encoding()); }
 
  private:
+  static constexpr numeric::Format kFormat = kBits == 32 ? numeric::kF32 : numeric::kF16;
+  static constexpr bool kFlushes = kBits == 32;
   static constexpr int kNoExponent = -1000;
 
   Unpacked term(uint32_t stored) {
@@ -71,18 +70,18 @@ class FloatSum {
       const LinearLight light = decode_srgb(stored);
       return {false, light.significand, light.exponent};
     }
-    if (!format_.is_finite(stored)) {
-      plus_infinity_ |= format_.is_nan(stored) || !format_.is_negative(stored);
-      minus_infinity_ |= format_.is_nan(stored) || format_.is_negative(stored);
+    if (!kFormat.is_finite(stored)) {
+      plus_infinity_ |= kFormat.is_nan(stored) || !kFormat.is_negative(stored);
+      minus_infinity_ |= kFormat.is_nan(stored) || kFormat.is_negative(stored);
       return {};
     }
-    const Unpacked value = numeric::unpack(format_, flushes() ? numeric::flush(format_, stored) : stored);
+    const Unpacked value = numeric::unpack(kFormat, kFlushes ? numeric::flush(kFormat, stored) : stored);
     return {value.negative, value.significand << kGuardBits, value.exponent - kGuardBits};
   }
 
   // The accumulator's leading exponent moves in steps of four, and it rounds down what it shifts out.
   void accumulate(int64_t sum, int exponent) {
-    const int width = format_.fraction_bits + kGuardBits;
+    const int width = kFormat.fraction_bits + kGuardBits;
     const int stepped = ((exponent + width + 3) & ~3) - width - 3;
     const int common = std::max(exponent_, stepped);
     sum_ = (sum_ >> std::min(common - exponent_, 63)) + (sum << 3 >> std::min(common - exponent + 3, 63));
@@ -90,18 +89,15 @@ class FloatSum {
   }
 
   [[nodiscard]] uint64_t encoding() const {
-    if (plus_infinity_ && minus_infinity_) return format_.nan();
-    if (plus_infinity_ || minus_infinity_) return format_.infinity() | (minus_infinity_ ? format_.sign() : 0);
+    if (plus_infinity_ && minus_infinity_) return kFormat.nan();
+    if (plus_infinity_ || minus_infinity_) return kFormat.infinity() | (minus_infinity_ ? kFormat.sign() : 0);
     const Unpacked value{sum_ < 0 || all_negative_, static_cast<uint64_t>(std::abs(sum_)),
                          exponent_ - kFractionBits};
-    return numeric::pack(format_, value, numeric::Rounding::NearestAway,
-                         flushes() ? numeric::Underflow::Flush : numeric::Underflow::Gradual);
+    return numeric::pack(kFormat, value, numeric::Rounding::NearestAway,
+                         kFlushes ? numeric::Underflow::Flush : numeric::Underflow::Gradual);
   }
 
-  [[nodiscard]] bool flushes() const { return format_ == numeric::kF32; }
-
   bool is_srgb_;
-  numeric::Format format_;
   int64_t sum_ = 0;
   int exponent_ = kNoExponent;
   bool all_negative_ = true;
@@ -109,8 +105,9 @@ class FloatSum {
   bool minus_infinity_ = false;
 };
 
+template <unsigned kBits>
 uint32_t blend_float(const Channel& channel, std::span<const Quad> quads, unsigned index) {
-  FloatSum sum(channel);
+  FloatSum<kBits> sum(channel);
   for (const Quad& quad : quads) sum.add(quad, index);
   return sum.result();
 }
@@ -122,7 +119,8 @@ Colour blend(const Format& format, std::span<const Quad> quads) {
   for (unsigned index = 0; index < format.channels; ++index) {
     const Channel channel = format.channel(index);
     const bool is_float = channel.encoding == Encoding::Float || channel.encoding == Encoding::Srgb;
-    colour[index] = is_float ? blend_float(channel, quads, index) : blend_fixed(channel, quads, index);
+    const auto blend_channel = channel.bits == 32 ? blend_float<32> : blend_float<16>;
+    colour[index] = is_float ? blend_channel(channel, quads, index) : blend_fixed(channel, quads, index);
   }
   return colour;
 }

@@ -13,15 +13,19 @@ namespace {
 using numeric::kF16;
 using numeric::kF32;
 
+// Zero for the channels that there are not. Filled in by a loop, the result would have to go through memory.
+Texel for_channels(unsigned channels, auto value_of) {
+  const auto of = [&](unsigned index) -> uint32_t { return index < channels ? value_of(index) : 0; };
+  return {of(0), of(1), of(2), of(3)};
+}
+
 template <class Stored>
 Texel load_as(const std::byte* from, unsigned channels) {
-  Texel texel{};
-  for (unsigned index = 0; index < channels; ++index) {
+  return for_channels(channels, [&](unsigned index) {
     Stored value;
     std::memcpy(&value, from + index * sizeof value, sizeof value);
-    texel[index] = static_cast<uint32_t>(+value);
-  }
-  return texel;
+    return static_cast<uint32_t>(+value);
+  });
 }
 
 float clamped(uint32_t bits, float least) {
@@ -135,10 +139,7 @@ void Format::store(std::byte* to, const Texel& texel) const {
 }
 
 Colour Format::to_colour(const Texel& texel) const {
-  Colour colour{};
-  for (unsigned index = 0; index < channels; ++index)
-    colour[index] = channel(index).to_register(texel[index]);
-  return colour;
+  return for_channels(channels, [&](unsigned index) { return channel(index).to_register(texel[index]); });
 }
 
 }  // namespace heddle::device::texture

@@ -17,12 +17,25 @@ Geometry geometry_of(const ptx::Instruction& instruction) {
           instruction.has_any({Layered1, Layered2, LayeredCube}), instruction.has_any({Cube, LayeredCube})};
 }
 
+device::Lanes element_or_zero(const Call& call, size_t which, size_t element, size_t end) {
+  static std::array<std::byte, sizeof(uint32_t)> zero{};
+  return element < std::min<size_t>(end, call.instruction.operands[which].count)
+             ? call.operand(which, element)
+             : device::Lanes(zero.data(), {.stride = 0});
+}
+
 }  // namespace
+
+AxisValues::AxisValues(const Call& call, size_t which, size_t first, size_t count)
+    : axes_{element_or_zero(call, which, first, first + count),
+            element_or_zero(call, which, first + 1, first + count),
+            element_or_zero(call, which, first + 2, first + count)} {}
 
 TextureOperand::TextureOperand(const Call& call, size_t which)
     : call_(call),
       which_(which),
       geometry_(geometry_of(call.instruction)),
+      coordinates_(call, which, geometry_.layered ? 2 : 1, geometry_.cube ? 3 : geometry_.dimensions),
       memory_(call.warp.block().environment().memory) {}
 
 const Texture& TextureOperand::bind(uint64_t handle) const {

@@ -12,6 +12,20 @@
 
 namespace heddle::jit {
 
+// Up to `count` elements of an operand, from `first`, and then zeros.
+class AxisValues {
+ public:
+  AxisValues(const Call& call, size_t which, size_t first, size_t count);
+
+  template <class T>
+  [[nodiscard]] std::array<T, 3> get(unsigned lane) const {
+    return {axes_[0].get<T>(lane), axes_[1].get<T>(lane), axes_[2].get<T>(lane)};
+  }
+
+ private:
+  std::array<device::Lanes, 3> axes_;
+};
+
 class TextureOperand {
  public:
   TextureOperand(const Call& call, size_t which);
@@ -24,12 +38,7 @@ class TextureOperand {
   }
   template <class T>
   [[nodiscard]] std::array<T, 3> coordinates(unsigned lane) const {
-    std::array<T, 3> values{};
-    const size_t first = geometry_.layered ? 2 : 1;
-    for (size_t axis = 0; axis < (geometry_.cube ? 3 : geometry_.dimensions); ++axis) {
-      values[axis] = call_.operand(which_, first + axis).get<T>(lane);
-    }
-    return values;
+    return coordinates_.get<T>(lane);
   }
 
   // Calls visit(lane, texture), and charges any fault to that lane.
@@ -54,6 +63,7 @@ class TextureOperand {
   const Call& call_;
   size_t which_;
   device::texture::Geometry geometry_;
+  AxisValues coordinates_;
   const device::PageTable& memory_;
 };
 
