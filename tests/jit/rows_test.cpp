@@ -46,8 +46,7 @@ TEST(Rows, HoweverThePointerIsMade) {
   for (const char* start : {
            "mad.wide.s32 d5, r1, 4, d3;",
            "mul.wide.u32 d4, r1, 4; add.s64 d6, d3, d4; mov.u64 d5, d6;",
-           "cvt.s64.s32 d4, r1; add.s64 d4, d4, 7; shl.b64 d6, d4, 2; add.s64 d6, d6, d3; add.s64 d5, d6, "
-           "-28;",
+           "cvt.s64.s32 d4, r1; add.s64 d4, d4, 4096; shl.b64 d6, d4, 2; add.s64 d5, d6, data;",
            "cvt.u64.u32 d7, r1; cvt.s64.s32 d4, d7; shl.b64 d6, d4, 2; add.s64 d5, d6, d3;",
            "mad.wide.s32 d5, r1, 4, d3; mov.u32 r1, 0;",
        })
