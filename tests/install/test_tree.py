@@ -60,7 +60,9 @@ class TreeTest(HeddleTest):
         self.write("app.c", "int nvrtcVersion(void); int main(void) { return nvrtcVersion(); }")
         self.execute("gcc", "-shared", "nvrtc.c", "-o", toolkit / "lib/libnvrtc.so.13")
         build = ["sh", "-c", "gcc app.c -lnvrtc && ./a.out"]
-        self.execute(self.command, "run", "--", *build, status=13, PATH=f"{toolkit}/bin:/usr/bin:/bin")
+        # NVIDIA's container images put the stubs of their own toolkit in LIBRARY_PATH.
+        only_this = {"PATH": f"{toolkit}/bin:/usr/bin:/bin", "LIBRARY_PATH": "/nowhere"}
+        self.execute(self.command, "run", "--", *build, status=13, **only_this)
 
 
 if __name__ == "__main__":
