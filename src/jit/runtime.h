@@ -68,12 +68,12 @@ struct AccessSite {
   static constexpr uint16_t kNoWindow = UINT16_MAX;
 };
 
-// An atomic on one number in each lane.
+// An atomic on one number of global memory in each lane.
 struct UpdateSite {
   device::ValueSlot operand;
   device::ValueSlot result;  // unless it is no destination
   device::Reduction reduction;
-  uint16_t is_shared;
+  uint16_t padding = 0;
 };
 
 // Returns whether the routine must yield.

@@ -96,30 +96,74 @@ TEST(Lanes, AStoreWritesOnlyItsLanesBytesAndTheLowestLaneWins) {
   }
 }
 
+// `text` leaves what it finds in r3, or its low half, unless it is a reduction.
+template <class T>
+void expect_lane_order(const std::string& text, T (*change)(T old, T value), bool is_long) {
+  for (const auto& [pattern, element_of] : kPatterns) {
+    std::vector<uint32_t> expected = untouched_areas();
+    for (size_t block = 0; block < std::size(kMasks); ++block) {
+      for (const unsigned lane : device::EachLane(kMasks[block])) {
+        uint32_t* target = &expected[block * kAreaWords + element_of(lane) * sizeof(T) / 4];
+        if (text.starts_with("atom")) expected[kAreaWords * std::size(kMasks) + 32 * block + lane] = *target;
+        T value;
+        std::memcpy(&value, target, sizeof value);
+        value = change(
+            value, std::bit_cast<T>(std::conditional_t < sizeof(T) == 4, uint32_t, uint64_t > {100 + lane}));
+        std::memcpy(target, &value, sizeof value);
+      }
+    }
+    for (const std::string space : {".global", ".shared"}) {
+      const std::string atomic = std::string(text).insert(text.find('.'), space);
+      EXPECT_EQ(run_on_areas(space, pattern, sizeof(T), atomic, is_long), expected) << pattern << atomic;
+    }
+  }
+}
+
 TEST(Lanes, AtomicsTakeEffectInTheOrderOfTheLanes) {
   using Change = uint32_t (*)(uint32_t, uint32_t);
   constexpr std::pair<const char*, Change> kAtomics[] = {
-      {"add.u32 r3, [a], r2", [](uint32_t old, uint32_t value) { return old + value; }},
-      {"min.s32 r3, [a], r2", [](uint32_t old, uint32_t value) { return std::min(old, value); }},
-      {"inc.u32 r3, [a], 6", [](uint32_t old, uint32_t) { return old >= 6 ? 0 : old + 1; }},
+      {"atom.add.u32 r3, [a], r2", [](uint32_t old, uint32_t value) { return old + value; }},
+      {"red.add.u32 [a], 7", [](uint32_t old, uint32_t) { return old + 7; }},
+      {"atom.min.s32 r3, [a], -2", [](uint32_t, uint32_t) { return -2U; }},
+      {"atom.min.u32 r3, [a], 9", [](uint32_t old, uint32_t) { return std::min(old, 9U); }},
+      {"red.xor.b32 [a], r2", [](uint32_t old, uint32_t value) { return old ^ value; }},
+      {"atom.inc.u32 r3, [a], 6", [](uint32_t old, uint32_t) { return old >= 6 ? 0 : old + 1; }},
+      {"atom.dec.u32 r3, [a], 6", [](uint32_t old, uint32_t) { return old == 0 || old > 6 ? 6 : old - 1; }},
   };
   bool is_long = false;
-  for (const auto& [text, change] : kAtomics) {
-    is_long = !is_long;
-    for (const auto& [pattern, element_of] : kPatterns) {
-      std::vector<uint32_t> expected = untouched_areas();
-      for (size_t block = 0; block < std::size(kMasks); ++block) {
-        for (const unsigned lane : device::EachLane(kMasks[block])) {
-          uint32_t& target = expected[block * kAreaWords + element_of(lane)];
-          expected[kAreaWords * std::size(kMasks) + 32 * block + lane] = target;
-          target = change(target, 100 + lane);
-        }
-      }
-      for (const std::string space : {".global", ".shared"}) {
-        const std::string atomic = "atom" + space + "." + text;
-        EXPECT_EQ(run_on_areas(space, pattern, 4, atomic, is_long), expected) << pattern << atomic;
-      }
-    }
+  for (const auto& [text, change] : kAtomics) expect_lane_order(text, change, is_long = !is_long);
+}
+
+TEST(Lanes, AtomicsOnPairsOfWordsTakeEffectInThatOrderToo) {
+  expect_lane_order<uint64_t>(
+      "atom.add.u64 d3, [a], -1; @p1 cvt.u32.u64 r3, d3", [](uint64_t old, uint64_t) { return old - 1; },
+      false);
+  expect_lane_order<double>(
+      "red.add.f64 [a], d2", [](double old, double value) { return old + value; }, true);
+}
+
+TEST(Lanes, AnAtomicSumOfFloatsKeepsSubnormalsOnlyInSharedMemory) {
+  const auto sum = [](const std::string& space, const std::string& operand) {
+    return run_on_areas(space, kPatterns[0].first, 4, "red" + space + ".add.f32 [a], " + operand, false)[5];
+  };
+  EXPECT_EQ(sum(".shared", "r2"), 5 + 105);
+  EXPECT_EQ(sum(".global", "r2"), 0);
+  EXPECT_EQ(sum(".shared", "0fFFC00001"), 0x7fffffff);
+  EXPECT_EQ(sum(".global", "0fFFC00001"), 0x7fffffff);
+}
+
+// A run that is aligned to 16 bytes is exchanged whole, and any other word by word.
+TEST(Lanes, NoAtomicIsLostBetweenWorkersThatUpdateOneRunInDifferentWays) {
+  constexpr uint32_t kBlocks = 20'000;
+  TestKernel kernel(
+      "and.b32 r1, block, 1; add.u32 r1, r1, tid; mad.wide.u32 d1, r1, 4, data;"
+      "red.global.add.u32 [d1], 3; atom.global.add.f32 r2, [d1 + 256], 1.0;",
+      "", 4);
+  const std::vector<uint32_t> words = kernel.words(128, {{kBlocks}, {32}});
+  for (uint32_t word = 0; word <= 32; ++word) {
+    const uint32_t updates = word % 32 == 0 ? kBlocks / 2 : kBlocks;
+    EXPECT_EQ(words[word], 3 * updates) << word;
+    EXPECT_EQ(std::bit_cast<float>(words[64 + word]), updates) << word;
   }
 }
 

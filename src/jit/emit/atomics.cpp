@@ -1,6 +1,8 @@
 #include "jit/emit/atomics.h"
 
+#include "jit/emit/lane_atomic.h"
 #include "jit/emit/operation.h"
+#include "jit/emit/shared_updater.h"
 #include "jit/emit/spread.h"
 #include "jit/ops/reduction.h"
 
@@ -11,6 +13,18 @@ using device::Space;
 using device::ValueSlot;
 using ptx::Opcode;
 using ptx::Type;
+
+namespace {
+
+void update_shared(Code& code, const ptx::Instruction& atomic, const UpdateSite& site, const Spread& spread) {
+  const SharedUpdater kind{host_operation(atomic), device::bytes_of(site.reduction.element),
+                           site.operand.stride, site.result.is_destination ? site.result.bytes : 0U};
+  code.ir.CreateCall(
+      shared_updater(*code.function->getParent(), kind),
+      {spread.host, spread.offsets, spread.lanes, code.at(site.operand), code.at(site.result)});
+}
+
+}  // namespace
 
 std::optional<device::Reduction> reduction_of(const Subject& subject, const ptx::Instruction& instruction) {
   if ((instruction.opcode != Opcode::Atom && instruction.opcode != Opcode::Red) || subject.is_instrumented)
@@ -43,15 +57,14 @@ void emit_atomic(Registers& registers, const device::Reduction& reduction) {
   group.site.window = AccessSite::kNoWindow;  // an operation would not fill it
   const ScatteredAccess access(registers, group, base, lanes);
 
-  UpdateSite site{.operand = registers.spill({{data_operand(atomic)[0]}})[0],
-                  .reduction = reduction,
-                  .is_shared = group.site.space == Space::Shared};
+  UpdateSite site{.operand = registers.spill({{data_operand(atomic)[0]}})[0], .reduction = reduction};
   site.operand.is_destination = false;
   std::vector<ValueSlot> slots;
   if (atomic.opcode == Opcode::Atom) slots.push_back(registers.slot_for(registers.position, 0));
   if (atomic.opcode == Opcode::Atom && registers.is_needed(0)) site.result = slots[0];
   access.branch(
       [&](const Spread& spread) {
+        if (group.site.space == Space::Shared) return update_shared(code, atomic, site, spread);
         code.call(
             "heddle_update_lanes", code.ir.getVoidTy(),
             {spread.host, spread.offsets, lanes, code.record(bytes_of(site)), code.frame, code.scratch});

@@ -3,7 +3,6 @@
 #include "jit/ops/reduction.h"
 
 namespace heddle::jit {
-namespace {
 
 using llvm::AtomicRMWInst;
 using llvm::Value;
@@ -15,7 +14,7 @@ AtomicRMWInst::BinOp host_operation(const ptx::Instruction& atomic) {
   if (!how) return AtomicRMWInst::Xchg;
   const bool is_signed = ptx::is_signed(atomic.type());
   switch (*how) {
-    case Add: return atomic.type() == Type::F64 ? AtomicRMWInst::FAdd : AtomicRMWInst::Add;
+    case Add: return ptx::is_integer(atomic.type()) ? AtomicRMWInst::Add : AtomicRMWInst::FAdd;
     case Min: return is_signed ? AtomicRMWInst::Min : AtomicRMWInst::UMin;
     case Max: return is_signed ? AtomicRMWInst::Max : AtomicRMWInst::UMax;
     case Inc: return AtomicRMWInst::UIncWrap;
@@ -26,8 +25,6 @@ AtomicRMWInst::BinOp host_operation(const ptx::Instruction& atomic) {
   }
   llvm_unreachable("every kind is listed");
 }
-
-}  // namespace
 
 bool is_host_atomic(const ptx::Instruction& atomic) {
   const size_t plain_values =

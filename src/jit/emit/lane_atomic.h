@@ -6,6 +6,7 @@
 namespace heddle::jit {
 
 bool is_host_atomic(const ptx::Instruction& atomic);
+llvm::AtomicRMWInst::BinOp host_operation(const ptx::Instruction& atomic);
 
 // Takes the sources that follow the address, and gives what the memory held.
 llvm::Value* emit_host_atomic(Code& code, const ptx::Instruction& atomic, llvm::Value* host,
