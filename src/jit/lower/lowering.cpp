@@ -1,5 +1,7 @@
 #include "jit/lower/lowering.h"
 
+#include <llvm/IR/MDBuilder.h>
+
 #include "jit/lower/avx512.h"
 #include "support/diagnostics.h"
 
@@ -71,8 +73,14 @@ Value* Lowering::finish_real(Value* value, llvm::function_ref<Value*()> twice) c
     return value;
   }
   Value* own_nan = as_real(integer(as_bits(value), (uint64_t{1} << (width_of(value) - 1)) - 1));
-  return avx512::suits(value) ? avx512::replace_nans(*this, value, own_nan)
-                              : ir.CreateSelect(is_nan(value), own_nan, value);
+  if (avx512::suits(value)) return avx512::replace_nans(*this, value, own_nan);
+  Value* result = ir.CreateSelect(is_nan(value), own_nan, value);
+  // LLVM makes that a branch, which the next step of a sum need not wait for.
+  if (auto* choice = llvm::dyn_cast<llvm::SelectInst>(result);
+      choice != nullptr && !value->getType()->isVectorTy())
+    choice->setMetadata(llvm::LLVMContext::MD_prof,
+                        llvm::MDBuilder(ir.getContext()).createUnlikelyBranchWeights());
+  return result;
 }
 
 void lower_inline(Lowering& lowering) {
