@@ -1,5 +1,6 @@
 #include "jit/emit/prefetch.h"
 
+#include "jit/backend.h"
 #include "jit/emit/bounds.h"
 
 namespace heddle::jit {
@@ -25,11 +26,12 @@ bool is_repeated(const Registers& registers) {
 }
 
 // Warps that are taken by row find all but one row of a stencil in the cache already, and the host follows
-// their stores by itself. The last load from an array is likely to be of the new row.
+// their stores by itself unless they come at the pace of AVX-512. The last load from an array is likely to be
+// of the new row.
 bool is_needless_by_row(const Registers& registers, const AccessGroup& group) {
   const Plan& plan = registers.plan;
   if (plan.warp_order != WarpOrder::ByRow) return false;
-  if (registers.node().instruction->opcode != ptx::Opcode::Ld) return true;
+  if (registers.node().instruction->opcode != ptx::Opcode::Ld) return !host_has_masks();
   const auto reads_same_array = [&](const Node& node) {
     return node.instruction->opcode == ptx::Opcode::Ld &&
            plan.roots.slot_of(address_operand(*node.instruction)) == group.site.window;
