@@ -26,8 +26,8 @@ enum class Yield : uint32_t {
   Preempted,     // out of fuel in any other loop
 };
 
-// A split's fuel when it is full. One turn of an ordinary loop burns 1.
-inline constexpr int32_t kFullFuel = 1 << 16;
+// A split's fuel when it is full. One turn of an ordinary loop burns 1, and it runs out below zero.
+inline constexpr int32_t kFullFuel = (1 << 16) - 1;
 
 // A warp's local memory is interleaved as on the card: word w of lane l is word 32 w + l of the warp.
 struct LocalMemory {

@@ -116,7 +116,7 @@ FramePlan plan_frame(const Subject& subject, const Graph& graph, const Segments&
     const unsigned bits = subject.register_bits(reg);
     if (lifetimes[reg].is_empty() || shape.has_known_base(bits)) return;
     const Area of_varying = bits == 1 ? kMasks : (bits == 32 ? kWords : kDoubleWords);
-    home.resize(size_t{shape.by_row ? subject.rows() : 1} * (shape.overflow ? 2 : 1));
+    home.resize(size_t{shape.has_free_rows() ? subject.rows() : 1} * (shape.overflow ? 2 : 1));
     for (uint32_t& offset : home)
       requests[shape.is_varying ? of_varying : kScalars].push_back({lifetimes[reg], &offset});
   };

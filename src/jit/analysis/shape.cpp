@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 namespace heddle::jit {
 namespace {
@@ -44,8 +45,9 @@ bool Shape::stays_within(unsigned count, unsigned bits) const {
 Shape join(const Shape& a, const Shape& b) {
   if (a.is_varying || b.is_varying || a.pattern != b.pattern) return Shape::varying();
   if (a.overflow && b.overflow && a.overflow != b.overflow) return Shape::varying();
-  const Shape both{
+  Shape both{
       .by_row = a.by_row || b.by_row, .pattern = a.pattern, .overflow = a.overflow ? a.overflow : b.overflow};
+  if (both.by_row && a.step_between_rows() == b.step_between_rows()) both.row_step = a.step_between_rows();
   return both.with_known(
       a.known, std::min<unsigned>(std::min(a.known_bits, b.known_bits), std::countr_zero(a.known ^ b.known)));
 }
@@ -72,6 +74,8 @@ Shape ShapeAlgebra::add(const Shape& a, const Shape& b, unsigned bits) {
     sum.pattern = make_pattern(
         bits, [&](unsigned lane) { return static_cast<uint64_t>(a.offset(lane)) + b.offset(lane); });
   }
+  const auto [a_step, b_step] = std::pair(a.step_between_rows(), b.step_between_rows());
+  if (sum.by_row && a_step && b_step) sum.row_step = *a_step + *b_step;
   return sum.with_known(a.known + b.known, std::min<unsigned>(std::min(a.known_bits, b.known_bits), bits));
 }
 
@@ -84,6 +88,10 @@ Shape ShapeAlgebra::multiply(const Shape& a, const Shape& b, unsigned bits) {
     if (!factor.is_flat() || !factor.has_known_base(bits)) return Shape::varying();
     product.pattern = make_pattern(bits, [&](unsigned lane) { return spread.offset(lane) * factor.known; });
     product.overflow = {spread.overflow.distance, static_cast<int64_t>(spread.overflow.step * factor.known)};
+  }
+  for (const auto& [rows, factor] : {std::tie(a, b), std::tie(b, a)}) {
+    if (rows.row_step && factor.is_uniform() && factor.has_known_base(bits))
+      product.row_step = *rows.row_step * factor.known;
   }
   return product.with_known(a.known * b.known,
                             std::min({a.known_bits + known_zeros(b), b.known_bits + known_zeros(a), bits}));
@@ -132,10 +140,11 @@ Shape ShapeAlgebra::resize(const Shape& a, unsigned from_bits, unsigned to_bits,
         to_bits, [&](unsigned lane) { return widen(a.known + a.offset(lane)) - widen(a.known); });
     return result.with_known(widen(a.known), to_bits);
   }
-  if (a.stays_within(a.known_bits, from_bits)) return a;
+  result = a;
+  result.row_step.reset();
+  if (a.stays_within(a.known_bits, from_bits)) return result;
   const auto [least, most] = std::ranges::minmax(*a.pattern);
   if (from_bits != 32 || (least < 0 && most > 0)) return Shape::varying();
-  result = a;
   result.overflow = {make_pattern(64, [&](unsigned lane) { return std::abs(a.offset(lane)); }),
                      most > 0 ? -(int64_t{1} << 32) : int64_t{1} << 32};
   return result;

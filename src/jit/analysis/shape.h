@@ -37,6 +37,8 @@ struct Shape {
   uint64_t known = 0;
   const Pattern* pattern = nullptr;  // null if all zero
   Overflow overflow;
+  // What each row's base adds to the one before, if that is known. Only for values of 32 bits.
+  std::optional<uint32_t> row_step;
 
   static constexpr Shape varying() { return {.is_varying = true}; }
   static Shape constant(uint64_t value, unsigned bits) { return Shape{}.with_known(value, bits); }
@@ -48,6 +50,9 @@ struct Shape {
   [[nodiscard]] bool has_known_base(unsigned bits) const {
     return !is_varying && !overflow && known_bits >= bits;
   }
+  [[nodiscard]] std::optional<uint32_t> step_between_rows() const { return by_row ? row_step : 0; }
+  // Whether one base does not give the others.
+  [[nodiscard]] bool has_free_rows() const { return !step_between_rows(); }
   [[nodiscard]] int64_t offset(unsigned lane) const { return pattern == nullptr ? 0 : (*pattern)[lane]; }
 
   // Whether adding the pattern changes only the base's low `count` bits, which must be known.

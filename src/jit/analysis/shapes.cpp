@@ -62,6 +62,7 @@ Shape Shapes::after_guard(const Shape& guard, const Shape& written, const Shape&
   if (!guard.is_flat()) return Shape::varying();
   Shape either = join(written, old);
   either.by_row |= guard.by_row && !either.is_varying;
+  if (guard.by_row) either.row_step.reset();
   return either;
 }
 
@@ -116,7 +117,7 @@ Shape Shapes::read(const ptx::Value& value) {
     case ValueKind::Register: {
       const Shape shape =
           algebra_->resize(current(value.index), subject_.register_bits(value.index), bits, false);
-      if (value.negated) return shape.is_flat() ? shape.with_known(0, 0) : Shape::varying();
+      if (value.negated) return shape.is_flat() ? Shape{.by_row = shape.by_row} : Shape::varying();
       return value.bits == 0 ? shape : algebra_->add(shape, Shape::constant(value.bits, bits), bits);
     }
     case ValueKind::Immediate: return value.negated ? Shape{} : Shape::constant(value.bits, bits);
@@ -156,14 +157,18 @@ Shape Shapes::read_thread_index(unsigned axis) {
   const bool is_one_line = block.volume() == block.x;
   Pattern offsets = tabulate(
       [&](unsigned lane) { return is_one_line ? lane : index_of(lane) - index_of(lane - lane % row_lanes); });
+  const int64_t step = index_of(row_lanes) - index_of(0);
+  bool has_even_rows = true;
   uint64_t bases = 0;
   for (unsigned thread = 0; thread < block.volume(); ++thread) {
     const int64_t base = index_of(thread - thread % row_lanes);
     if (index_of(thread) != base + offsets[thread % kWarpSize]) return Shape::varying();
     bases |= base;
+    has_even_rows &= base == index_of(thread - thread % kWarpSize) + thread % kWarpSize / row_lanes * step;
   }
   Shape shape = algebra_->from_lanes(offsets, 32).with_known(0, std::min(std::countr_zero(bases), 32));
   shape.by_row = row_lanes != kWarpSize;
+  if (shape.by_row && has_even_rows) shape.row_step = step;
   return shape;
 }
 

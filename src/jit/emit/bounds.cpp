@@ -1,5 +1,7 @@
 #include "jit/emit/bounds.h"
 
+#include <llvm/IR/PatternMatch.h>
+
 #include "jit/emit/prefetch.h"
 
 namespace heddle::jit {
@@ -102,6 +104,29 @@ bool is_known_aligned(const AccessGroup& group, unsigned lane) {
          (shape.known + shape.offset(lane) + group.site.anchor) % group.site.alignment == 0;
 }
 
+// Where the headroom has just been worked out from a signed index, that can be tested instead.
+Value* has_headroom(Builder& ir, Value* headroom, uint32_t least) {
+  namespace pm = llvm::PatternMatch;
+  if (Value* index = nullptr; pm::match(headroom, pm::m_Xor(pm::m_Value(index), pm::m_MaxSignedValue())))
+    return ir.CreateICmpSLE(index, ir.getInt32(INT32_MAX - least));
+  return ir.CreateICmpUGE(headroom, ir.getInt32(least));
+}
+
+// How far each piece is past the first, if they are in shared memory and one check can do for all.
+std::optional<std::vector<int64_t>> find_distances(const Subject& subject, const AccessGroup& group) {
+  const Pieces pieces = group.pieces.value_or(Pieces{});
+  const std::optional<uint32_t> step = group.shape.step_between_rows();
+  if (group.site.space != Space::Shared || !step) return std::nullopt;
+  std::vector<int64_t> distances;
+  for (unsigned lane = 0; lane < pieces.distinct() * pieces.lanes; lane += pieces.lanes) {
+    const auto distance = static_cast<int32_t>(static_cast<uint32_t>(group.shape.offset(lane)) -
+                                               group.shape.offset(0) + lane / subject.row_lanes() * *step);
+    if (distance < 0 || distance % group.site.alignment != 0) return std::nullopt;
+    distances.push_back(distance);
+  }
+  return distances;
+}
+
 AddressPattern pattern_of(const Shape& shape) {
   AddressPattern pattern{.overflow_step = shape.overflow.step};
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -131,12 +156,19 @@ CheckedPieces check_pieces(Registers& registers, const AccessGroup& group, const
   const uint64_t bytes = group.site.space == Space::Shared
                              ? group.site.extent + pieces.stride * (pieces.lanes - 1)
                              : piece_bytes(group);
-  for (unsigned first = 0; first < pieces.distinct() * pieces.lanes; first += pieces.lanes) {
-    const auto [host, is_valid] = check_run(registers, group, base, first, bytes);
-    checked.hosts.push_back(host);
-    prefetch_after(registers, group, host);
-    checked.is_valid = ir.CreateAnd(checked.is_valid, is_valid);
+  if (const auto distances = find_distances(registers.plan.subject, group)) {
+    const auto [host, is_valid] = check_run(registers, group, base, 0, std::ranges::max(*distances) + bytes);
+    for (const int64_t distance : *distances) checked.hosts.push_back(registers.code.at(host, distance));
+    checked.is_valid = is_valid;
+  } else {
+    for (unsigned first = 0; first < pieces.distinct() * pieces.lanes; first += pieces.lanes) {
+      const auto [host, is_valid] = check_run(registers, group, base, first, bytes);
+      checked.hosts.push_back(host);
+      checked.is_valid = ir.CreateAnd(checked.is_valid, is_valid);
+    }
   }
+  // These come last, since LLVM would load the window again after one.
+  for (Value* host : checked.hosts) prefetch_after(registers, group, host);
   checked.hosts.resize(pieces.count(), checked.hosts[0]);
   return checked;
 }
@@ -161,7 +193,7 @@ Checked check_run(Registers& registers, const AccessGroup& group, const Scalars&
     is_valid = ir.CreateAnd(is_valid, ir.CreateIsNull(ir.CreateAnd(plus(site.anchor), site.alignment - 1)));
   if (shape.overflow) {
     const auto longest = std::ranges::max(*shape.overflow.distance);
-    is_valid = ir.CreateAnd(is_valid, ir.CreateICmpUGE(base.headroom[row], ir.getInt32(longest)));
+    is_valid = ir.CreateAnd(is_valid, has_headroom(ir, base.headroom[row], longest));
   }
   return {host, is_valid};
 }

@@ -38,8 +38,8 @@ Value* find_headroom(Registers& registers, const std::vector<Held>& sources, uns
   const size_t narrow = shapes[1].is_flat() ? 2 : 1;
   const ptx::Value& value = instruction.values[narrow];
   Value* base = registers.adjust(value, std::get<Scalars>(sources[narrow - 1]).base[row]);
-  if (ptx::is_signed(value.type)) base = ir.CreateXor(base, 0x80000000);
-  return std::ranges::max(*shapes[narrow].pattern) > 0 ? ir.CreateNot(base) : base;
+  const uint32_t lowest = ptx::is_signed(value.type) ? 0x80000000 : 0;
+  return ir.CreateXor(base, std::ranges::max(*shapes[narrow].pattern) > 0 ? ~lowest : lowest);
 }
 
 void emit_on_scalars(Registers& registers, const std::vector<Held>& sources) {

@@ -102,7 +102,9 @@ Held Registers::fetch_home(RegisterId reg, Version keeper) {
   if (shape.is_varying) return home_of(reg);
   const auto load_rows = [&](size_t first, unsigned width) {
     return for_each_row(plan.subject, shape, [&](unsigned row) {
-      return code.ir.CreateTrunc(load(first + row, code.ir.getInt64Ty()), code.ir.getIntNTy(width));
+      const size_t part = first + (shape.has_free_rows() ? row : 0);
+      Value* kept = code.ir.CreateTrunc(load(part, code.ir.getInt64Ty()), code.ir.getIntNTy(width));
+      return code.ir.CreateAdd(kept, Lowering::integer(kept, row * shape.row_step.value_or(0)));
     });
   };
   Scalars scalars{shape, load_rows(0, bits)};

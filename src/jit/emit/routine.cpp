@@ -23,7 +23,7 @@ using llvm::Value;
 // Warps of the same block can change nothing while this one runs, so it stops polling for them sooner.
 int32_t fuel_burnt(Yield out_of_fuel) {
   if (out_of_fuel == Yield::Preempted) return 1;
-  return device::kFullFuel / (out_of_fuel == Yield::PollingBlock ? 2 : 8);
+  return (device::kFullFuel + 1) / (out_of_fuel == Yield::PollingBlock ? 2 : 8);
 }
 
 std::string name_of_segment(size_t segment) { return "segment." + std::to_string(segment); }
@@ -230,7 +230,7 @@ class RoutineEmitter {
                                 ir_.getInt32(fuel_burnt(why)));
     code_.store_word(fuel, code_.split, offsetof(SplitState, fuel));
     code_.leave_if(
-        ir_.CreateICmpSLE(fuel, ir_.getInt32(0)),
+        ir_.CreateIsNeg(fuel),
         [&] {
           note_place(registers, registers.version);
           dispatcher_.return_with(why);
