@@ -126,6 +126,8 @@ Value* arithmetic(const Lowering& l) {
   const Terms t = terms_of(l, [&](size_t operand) { return l.real_source(operand); });
   // A tiny sum is exact.
   if (t.b == nullptr) return l.finish_real(round(l, t));
+  // Then the result is neither tiny nor NaN.
+  if (addend_dominates(t) && !l.has(Modifier::Sat)) return round(l, t);
   return l.finish_real(round(l, t), [&] { return round(l, {doubled(l, t.a), t.b, doubled(l, t.c)}); });
 }
 
