@@ -47,7 +47,9 @@ class RandomKernel {
       if (below(4) != 0) add_jump(label);
     }
     // A long function is compiled to loops over strips of lanes.
-    for (unsigned count = seed % 2 * 400; count > 0; --count) text_ += "mov.u32 u, 0;";
+    // A chain of sums doubles their width.
+    for (unsigned count = seed % 2 * 400; count > 0; --count)
+      text_ += seed % 4 == 1 ? "mov.u32 u, 0;" : "add.f32 u, u, u;";
     labels_[kLabels] = steps_.size();
   }
 

@@ -64,7 +64,7 @@ Plan::Plan(Subject function, Tier which)
       roots(subject, graph),
       slopes(subject, graph),
       nan_bits_matter(find_where_nan_bits_matter(subject, graph)),
-      strip_lanes(choose_strip_lanes(graph, tier)),
+      strip_lanes(choose_strip_lanes(subject, graph, tier)),
       transient(find_transient_registers(graph, frame, strip_lanes, subject.registers.size())),
       warp_order(choose_warp_order(subject, graph, shapes_in(Version::Converged))) {}
 

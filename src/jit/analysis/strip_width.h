@@ -4,15 +4,16 @@
 #include <vector>
 
 #include "jit/analysis/graph.h"
+#include "jit/analysis/subject.h"
 #include "jit/tier.h"
 
 namespace heddle::jit {
 
-// How many 32-bit lanes a strip has when it is not the whole warp.
+// How many 32-bit lanes a vector of the host has, or at least 8.
 unsigned vector_lanes();
 
 // How many lanes each basic block computes at a time: the whole warp in a small function and in short
-// loops, and a strip elsewhere.
-std::vector<unsigned> choose_strip_lanes(const Graph& graph, Tier tier);
+// loops, and one or two vectors elsewhere.
+std::vector<unsigned> choose_strip_lanes(const Subject& subject, const Graph& graph, Tier tier);
 
 }  // namespace heddle::jit
