@@ -33,9 +33,9 @@ bool waits_on_arithmetic(const Graph& graph) {
 }
 
 // Two vectors side by side hide each other's latency. Other code has more to lose from spilling.
-unsigned lanes_of_strip(const Subject& subject, const Graph& graph, Tier tier) {
-  const bool pairs_pay = tier == Tier::Final && host_can_permute() && !subject.is_instrumented &&
-                         !is_long(subject.function) && waits_on_arithmetic(graph);
+unsigned lanes_of_strip(const Subject& subject, const Graph& graph) {
+  const bool pairs_pay = host_can_permute() && !subject.is_instrumented && !is_long(subject.function) &&
+                         waits_on_arithmetic(graph);
   return (pairs_pay ? 2 : 1) * vector_lanes();
 }
 
@@ -44,13 +44,12 @@ unsigned lanes_of_strip(const Subject& subject, const Graph& graph, Tier tier) {
 unsigned vector_lanes() { return host_has_masks() ? 16 : 8; }
 
 std::vector<unsigned> choose_strip_lanes(const Subject& subject, const Graph& graph, Tier tier) {
-  // Without AVX-512 a whole warp is four vectors or more, too much code for a draft.
-  if (tier == Tier::Draft && !host_has_masks()) return std::vector(graph.blocks.size(), vector_lanes());
+  if (tier == Tier::Draft) return std::vector(graph.blocks.size(), vector_lanes());
   std::vector<size_t> starts{0};
   for (const BasicBlock& block : graph.blocks) starts.push_back(starts.back() + block.nodes.size());
   std::vector<unsigned> lanes(graph.blocks.size(), starts.back() <= kWholeWarpBudget
                                                        ? device::kWarpSize
-                                                       : lanes_of_strip(subject, graph, tier));
+                                                       : lanes_of_strip(subject, graph));
   size_t spent = 0;
   for (BlockId latch = 0; latch < graph.blocks.size(); ++latch) {
     if (graph.blocks[latch].ending != BasicBlock::Ending::Latch) continue;

@@ -12,8 +12,8 @@ namespace heddle::jit {
 // How many 32-bit lanes a vector of the host has, or at least 8.
 unsigned vector_lanes();
 
-// How many lanes each basic block computes at a time: the whole warp in a small function and in short
-// loops, and one or two vectors elsewhere.
+// How many lanes each basic block computes at a time: in final code, the whole warp in a small function and
+// in short loops. Elsewhere it is one or two vectors.
 std::vector<unsigned> choose_strip_lanes(const Subject& subject, const Graph& graph, Tier tier);
 
 }  // namespace heddle::jit
