@@ -2,7 +2,7 @@
 """Measure Heddle, and print a Markdown table for each suite.
 
 speed     each kernel of speed/ on Heddle and on two OpenCL CPU runtimes, taking turns
-check     the same, with Heddle checking
+check     the same, with Heddle checking, apart from a kernel that has a race
 shadow    the memory that checking takes, against the device memory touched
 launch    an empty launch on the same three
 bandwidth a streaming kernel, against a plain loop on each core
@@ -39,6 +39,8 @@ POCL = "PoCL 7.1"
 PEERS = {POCL: "pocl=7.1", "Intel 2026.2": "intel-opencl-rt=2026.2.0"}  # conda-forge packages
 # What tensor_matmul.cu prints on the card, by size.
 H100_MATMUL_HASHES = {"128": "7bbe48878ccf5f7f", "1024": "e256461b7a116b0f"}
+# Their threads race to store the same value. `heddle check` reports that, and fails.
+RACY = {"frontier"}
 
 Command = Sequence[str | Path]
 
@@ -146,6 +148,8 @@ def speed(options: Options, mode: str = "run") -> None:
     speedups = {}
     for case in speed_cases(options):
         name = case["case"]
+        if mode == "check" and name in RACY:
+            continue
         times = race(name, float(case["small_checksum" if options.smoke else "checksum"]), options, mode)
         speedups[name] = speedup(times)
         card = (
