@@ -124,6 +124,7 @@ TEST(Lanes, AtomicsTakeEffectInTheOrderOfTheLanes) {
   constexpr std::pair<const char*, Change> kAtomics[] = {
       {"atom.add.u32 r3, [a], r2", [](uint32_t old, uint32_t value) { return old + value; }},
       {"red.add.u32 [a], 7", [](uint32_t old, uint32_t) { return old + 7; }},
+      {"atom.min.s32 r3, [a], r2", [](uint32_t old, uint32_t value) { return std::min(old, value); }},
       {"atom.min.s32 r3, [a], -2", [](uint32_t, uint32_t) { return -2U; }},
       {"atom.min.u32 r3, [a], 9", [](uint32_t old, uint32_t) { return std::min(old, 9U); }},
       {"red.xor.b32 [a], r2", [](uint32_t old, uint32_t value) { return old ^ value; }},
