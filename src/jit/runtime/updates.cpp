@@ -77,7 +77,6 @@ void update_run(Targets targets, auto operand, auto change, auto note) {
 // Neighbours that share an address take one exchange between them, and none if they change nothing.
 template <class T>
 void update_global(Targets targets, auto operand, auto change, auto note) {
-  if (is_aligned_run<T>(targets)) return update_run<T>(targets, operand, change, note);
   for (LaneMask left = targets.lanes; left != 0;) {
     const unsigned first = device::first_lane(left);
     const std::atomic_ref<T> atomic(targets.of<T>(first));
@@ -113,15 +112,17 @@ template <class T>
 void update(Targets targets, const UpdateSite& site, const device::Operands& values, auto change) {
   const device::Lanes source = values[0];
   const auto each_own = [source](unsigned lane) { return source.get<T>(lane); };
-  if (site.result.is_destination) {
-    const auto note = [result = values[1]](unsigned lane, T old) { result.set(lane, old); };
-    return update_global<T>(targets, each_own, change, note);
-  }
+  const bool is_one_run = is_aligned_run<T>(targets);
+  const auto update_all = [&](auto note) {
+    is_one_run ? update_run<T>(targets, each_own, change, note)
+               : update_global<T>(targets, each_own, change, note);
+  };
+  if (site.result.is_destination)
+    return update_all([result = values[1]](unsigned lane, T old) { result.set(lane, old); });
   const auto [how, element] = site.reduction;
-  if (how == device::Combine::Add && element != Element::F32 && element != Element::F64 &&
-      !is_aligned_run<T>(targets))
+  if (how == device::Combine::Add && element != Element::F32 && element != Element::F64 && !is_one_run)
     return add_global<T>(targets, source);
-  update_global<T>(targets, each_own, change, [](unsigned, T) {});
+  update_all([](unsigned, T) {});
 }
 
 }  // namespace
